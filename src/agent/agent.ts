@@ -1,0 +1,55 @@
+import type { SpanContext } from "../trace/record.js";
+import type { Span } from "../trace/span.js";
+import type { Toolbox, ToolDescription } from "../world/tool.js";
+
+/** What every kind of agent is given, once per turn. It never says which side it is on, or what is expected. */
+export interface Task {
+  /** Opaque, and unique to this trial and side. */
+  id: string;
+  case: string;
+  trial: number;
+  seed: number;
+  /** The customer's latest message. */
+  input: string;
+  /** The conversation so far, ending with `input`. */
+  messages: { role: "user" | "assistant"; content: string }[];
+  state: unknown;
+  tools: ToolDescription[];
+  toolsUrl: string;
+  mcpUrl: string;
+  traceparent: string;
+}
+
+/** What one turn may use besides its task. */
+export interface Turn {
+  toolbox: Toolbox;
+  /** The trial's root span, and where to put spans that the kind itself records under it. */
+  root: SpanContext;
+  record(span: Span): void;
+  /** Aborted at the timeout or on Ctrl-C. The turn must then reject; `stop` follows. */
+  signal: AbortSignal;
+}
+
+/** One copy of an agent. It is given one trial at a time. */
+export interface Worker {
+  /** Resolves to the reply as the agent gave it. Rejects with a `Fault`, or with any other error if the agent failed. */
+  reply(task: Task, turn: Turn): Promise<unknown>;
+  /** Ends the worker and every process that it started. A worker is stopped, not reused, after a rejection. */
+  stop(): Promise<void>;
+}
+
+/** Where a worker runs. */
+export interface Workplace {
+  /** The suite's folder, and the repository's root, in this version's copy. */
+  folder: string;
+  root: string;
+  /** The whole environment: free of the runner's credentials, and pointing at this worker's recorder. */
+  env: Record<string, string>;
+  /** Takes whatever the agent prints. */
+  log(text: string): void;
+  /** The trial's timeout, which also bounds starting up. */
+  timeoutMs: number;
+}
+
+/** Rejects if the agent cannot start. */
+export type StartWorker = (workplace: Workplace) => Promise<Worker>;

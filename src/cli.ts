@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import { addGateCommands } from "./cli/gate.js";
+import { addJudgeCommands } from "./cli/judge.js";
+import { addProductionCommands } from "./cli/production.js";
+import { addResultsCommands } from "./cli/results.js";
+import { addSetupCommands } from "./cli/setup.js";
+import { note } from "./commands/output.js";
+import { codeOf, InputError } from "./input/error.js";
+
+const COULD_NOT_RUN = 2;
+
+function fail(error: unknown): void {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+    return;
+  }
+  // Node's own status for a crash is 1, which here would mean a regression.
+  process.exitCode = COULD_NOT_RUN;
+  if (error instanceof InputError) note(`passgate: ${error.message}`);
+  else if (error instanceof Error && "syscall" in error) note(`passgate: ${error.message}`);
+  else note(`passgate: unexpected error. Please report it.\n${error instanceof Error ? error.stack : error}`);
+}
+
+process.on("uncaughtException", (error) => {
+  fail(error);
+  process.exit();
+});
+// A reader such as `head` may close the pipe early; the exit status still holds the verdict.
+process.stdout.on("error", (error) => codeOf(error) === "EPIPE" || fail(error));
+
+const program = new Command("passgate")
+  .description("Is the new version of this agent worse than the old one?")
+  .version(manifest.version)
+  .configureOutput({ outputError: (text) => note(text.trimEnd()) })
+  .addHelpText("after", "\nExit status: 0 pass, 1 regression, 2 could not run, 3 inconclusive.")
+  .exitOverride();
+addGateCommands(program);
+addResultsCommands(program);
+addProductionCommands(program);
+addSetupCommands(program);
+addJudgeCommands(program);
+await program.parseAsync().catch(fail);

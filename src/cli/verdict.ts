@@ -1,0 +1,28 @@
+import { type Command, Option } from "commander";
+import type { GateResult } from "../commands/result.js";
+
+export type Format = "text" | "markdown" | "json";
+
+export interface VerdictFlags {
+  format: Format;
+  out?: string;
+}
+
+const EXIT_STATUS = { pass: 0, regression: 1, inconclusive: 3 };
+
+export function formatOption(...formats: Format[]): Option {
+  return new Option("--format <format>", "what goes to standard output").choices(formats).default("text");
+}
+
+/** Adds the flags of every command that ends in a verdict. */
+export function withVerdictFlags(command: Command): Command {
+  return command
+    .addOption(formatOption("text", "markdown", "json"))
+    .option("--out <folder>", "receives verdict.json, the runs and the reports (default: under .passgate/)");
+}
+
+export async function finishWith(result: GateResult, format: Format): Promise<void> {
+  const { printVerdict } = await import("../commands/publish.js");
+  printVerdict(result, format);
+  process.exitCode = EXIT_STATUS[result.verdict.status];
+}

@@ -1,0 +1,33 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Verdict } from "../compare/verdict.js";
+import { InputError, messageOf } from "../input/error.js";
+import { toJsonLines } from "../input/json.js";
+import { type Run, SIDES, type Side } from "../runs/run.js";
+import { printJson } from "./output.js";
+import type { GateResult } from "./result.js";
+
+const DEFAULT_FOLDER = ".passgate";
+
+/** Makes the output folder: `out` if given, else `.passgate/NAME`, which git ignores. */
+export function outputFolder(out: string | undefined, name: string): string {
+  const folder = out ?? join(DEFAULT_FOLDER, name);
+  try {
+    mkdirSync(folder, { recursive: true });
+    if (out === undefined) writeFileSync(join(DEFAULT_FOLDER, ".gitignore"), "*\n");
+  } catch (error) {
+    throw new InputError(`Cannot write to ${folder} (${messageOf(error)}). Name another folder with --out.`);
+  }
+  return folder;
+}
+
+/** Writes the verdict, each side's runs and the reports. */
+export async function publish(out: string, verdict: Verdict, runs: Record<Side, Run[]>): Promise<GateResult> {
+  for (const side of SIDES) writeFileSync(join(out, `${side}.jsonl`), toJsonLines(runs[side]));
+  writeFileSync(join(out, "verdict.json"), `${JSON.stringify(verdict, null, 2)}\n`);
+  return { verdict, out };
+}
+
+export function printVerdict({ verdict }: GateResult, _format: "text" | "markdown" | "json"): void {
+  printJson(verdict);
+}

@@ -1,0 +1,14 @@
+export interface ToolDescription {
+  name: string;
+  description: string;
+  /** A JSON Schema of the arguments. */
+  parameters: Record<string, unknown>;
+}
+
+export type ToolOutcome = { result: unknown } | { error: string };
+
+/** The simulated tools of one trial. Each call is recorded as a span; a tool's failure is an outcome, not a rejection. */
+export interface Toolbox {
+  tools: ToolDescription[];
+  call(name: string, args: unknown): Promise<ToolOutcome>;
+}

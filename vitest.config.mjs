@@ -1,0 +1,19 @@
+import { defineConfig } from "vitest/config";
+
+const project = (name, options) => ({ test: { name, ...options } });
+
+export default defineConfig({
+  test: {
+    globalSetup: "test/support/bundle.mjs",
+    projects: [
+      project("quick", {
+        include: ["test/**/*.test.mjs"],
+        exclude: ["test/slow/**"],
+        testTimeout: 120_000,
+        hookTimeout: 120_000,
+      }),
+      // These need more than Node and git: act, Python packages, a browser or model weights.
+      project("slow", { include: ["test/slow/**/*.test.mjs"], testTimeout: 600_000, hookTimeout: 600_000 }),
+    ],
+  },
+});
