@@ -1,0 +1,123 @@
+import * as z from "zod";
+import { InputError } from "../input/error.js";
+import { suggestion } from "../input/nearest.js";
+import { percentage, points } from "../input/quantity.js";
+import type { CanarySettings, Settings } from "./settings.js";
+
+/** Settings that have been checked, with every default filled in and every quantity a fraction. */
+export interface Rules {
+  k: number;
+  reliability: "pass^k" | "pass@k";
+  maxTrials: number;
+  falseBlocks: number;
+  tolerance: { pass: number; cost: number; steps: number; latency?: number | undefined };
+  ruleOut: number;
+  critical: readonly string[];
+  share?: number | undefined;
+}
+
+const MOST_TRIALS = 1000;
+const WHOLE = `must be a whole number from 1 to ${MOST_TRIALS}`;
+const count = z.int(WHOLE).min(1, WHOLE).max(MOST_TRIALS, WHOLE);
+
+type Quantity = z.ZodType<number>;
+
+/** The fields that a suite and the library share. They differ in their keys, and in whether a unit is required. */
+function fields(percent: Quantity, pt: Quantity) {
+  const between = (quantity: Quantity, most: number, unit: string) =>
+    quantity.refine((x) => x > 0 && x <= most, `must be above 0${unit} and at most ${100 * most}${unit}`);
+  const rise = (what: string) => percent.optional().describe(`How far ${what}.`);
+  return {
+    k: count.optional().describe("How many trials of a case must all pass, in pass^k. Default 4."),
+    reliability: z
+      .enum(["pass^k", "pass@k"], "must be pass^k or pass@k")
+      .optional()
+      .describe("Which can block: pass^k (all k trials pass; the default) or pass@k (at least one does)."),
+    maxTrials: count.optional().describe("The most trials per case and version. Default 16, or k if that is more."),
+    falseBlocks: between(percent, 0.5, "%")
+      .optional()
+      .describe("Upper bound on the chance of blocking a change that makes no case worse. Default 5%."),
+    tolerance: z
+      .strictObject({
+        pass: pt
+          .refine((x) => x < 1, "must be below 100pt")
+          .optional()
+          .describe("How far the pass rate may fall. Default 1pt."),
+        cost: rise("cost may rise. Default 10%"),
+        steps: rise("steps may rise. Default 10%"),
+        latency: rise("latency may rise. Without this, latency never blocks"),
+      })
+      .optional()
+      .describe("How much worse each figure may get without blocking."),
+    ruleOut: between(pt, 1, "pt")
+      .optional()
+      .describe("A pass must exclude an overall drop in pass rate of this size. Default 10pt; 5pt for a canary."),
+    critical: z
+      .array(z.string().min(1), "must be a list of check names, such as [must_not_call:escalate]")
+      .optional()
+      .describe("Checks that block the first time the candidate breaks them where the baseline has not."),
+    share: between(percent, 1, "%").optional(),
+  };
+}
+
+function withoutUnset<T extends object>(value: T): T {
+  return Object.fromEntries(Object.entries(value).filter(([, inner]) => inner !== undefined)) as T;
+}
+
+const { maxTrials, falseBlocks, ruleOut, share: _, ...sameKeys } = fields(percentage, points);
+
+/** The keys of a suite's `gate:` block, for a block that adds to them. `toSettings` converts what they parse to. */
+export const gateKeys = z.strictObject({
+  ...sameKeys,
+  max_trials: maxTrials,
+  false_blocks: falseBlocks,
+  rule_out: ruleOut,
+});
+
+export function toSettings({ max_trials, false_blocks, rule_out, ...same }: z.output<typeof gateKeys>): Settings {
+  return withoutUnset({ ...same, maxTrials: max_trials, falseBlocks: false_blocks, ruleOut: rule_out });
+}
+
+const tooFewTrials = (k: number): string => `must be at least k (${k}), since pass^k needs k trials of a case`;
+
+/** A suite's `gate:` block. It parses to the library's settings, and leaves out what the suite leaves out. */
+export const gateSchema = gateKeys
+  .superRefine(({ k = 4, max_trials = k }, context) => {
+    if (max_trials < k) context.addIssue({ code: "custom", path: ["max_trials"], message: tooFewTrials(k) });
+  })
+  .transform(toSettings);
+
+const orFraction = (quantity: Quantity, unit: string): Quantity =>
+  z.preprocess((x) => (typeof x === "number" && x >= 0 ? `${(100 * x).toFixed(10)}${unit}` : x), quantity);
+
+const canaryLibrary = z.strictObject(fields(orFraction(percentage, "%"), orFraction(points, "pt")));
+const gateLibrary = canaryLibrary.omit({ share: true });
+
+/** Checks the library's settings and fills in the defaults. */
+export function rulesFrom(settings: CanarySettings, mode: "gate" | "canary" = "gate"): Rules {
+  const schema = mode === "canary" ? canaryLibrary : gateLibrary;
+  const parsed = schema.safeParse(settings);
+  if (!parsed.success) throw new InputError(describe(parsed.error.issues, Object.keys(schema.shape)));
+  const { k = 4, maxTrials = Math.max(16, k), tolerance, ...rest } = withoutUnset(parsed.data);
+  if (maxTrials < k) throw new InputError(`The setting maxTrials ${tooFewTrials(k)}.`);
+  return {
+    reliability: "pass^k",
+    falseBlocks: 0.05,
+    ruleOut: mode === "canary" ? 0.05 : 0.1,
+    critical: [],
+    ...rest,
+    k,
+    maxTrials,
+    tolerance: { pass: 0.01, cost: 0.1, steps: 0.1, ...withoutUnset(tolerance ?? {}) },
+  };
+}
+
+function describe(issues: z.core.$ZodIssue[], keys: string[]): string {
+  const sentences = issues.map((issue) => {
+    if (issue.code !== "unrecognized_keys") return `The setting ${issue.path.join(".")}: ${issue.message}.`;
+    const [key = ""] = issue.keys;
+    const valid = issue.path.length > 0 ? Object.keys(sameKeys.tolerance.unwrap().shape) : keys;
+    return `There is no setting ${[...issue.path, key].join(".")}. ${suggestion(key, valid)}`;
+  });
+  return sentences.join("\n");
+}
