@@ -1,3 +1,19 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import { finishWith, type VerdictFlags, withVerdictFlags } from "./verdict.js";
 
-export function addResultsCommands(_program: Command): void {}
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Write a whole number, 1 or more.");
+  return Number(text);
+}
+
+export function addResultsCommands(program: Command): void {
+  withVerdictFlags(program.command("compare"))
+    .description("compare two files of recorded results")
+    .argument("<baseline>", "runs as JSON Lines, JSON or CSV; tau-bench's results; or promptfoo's as FILE#PROVIDER")
+    .argument("<candidate>", "the same, for the new version")
+    .option("--k <trials>", "how many trials of a case must all pass, in pass^k (default: 4)", wholeNumber)
+    .action(async (baseline: string, candidate: string, { format, ...flags }: VerdictFlags & { k?: number }) => {
+      const { compareFiles } = await import("../commands/compare.js");
+      await finishWith(await compareFiles({ baseline, candidate, ...flags }), format);
+    });
+}

@@ -1,4 +1,4 @@
-// Numbers and truth values, as spreadsheets and pandas spell them.
+// Headings, numbers and truth values, as spreadsheets and pandas spell them.
 
 export type DecimalMark = "." | ",";
 
@@ -10,6 +10,11 @@ const NUMBER: Record<DecimalMark, RegExp> = {
   ".": /^[+-]?((\d+|[1-9]\d{0,2}([,'’\s]\d{3})+)(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i,
   ",": /^[+-]?((\d+|[1-9]\d{0,2}([.'’\s]\d{3})+)(,\d*)?|,\d+)(e[+-]?\d+)?$/i,
 };
+
+/** `Input Tokens`, `input_tokens` and `inputTokens` are one column. */
+export function columnKey(heading: string): string {
+  return heading.toLowerCase().replace(/[\s_-]/g, "");
+}
 
 export function isMissing(cell: string): boolean {
   return MISSING.test(cell);

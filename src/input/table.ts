@@ -1,5 +1,5 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
-import { type DecimalMark, decimalMarkOf, isMissing, numberOf, truthOf } from "./cell.js";
+import { columnKey, type DecimalMark, decimalMarkOf, isMissing, numberOf, truthOf } from "./cell.js";
 import { InputError } from "./error.js";
 import { excerpt, someOf } from "./plain.js";
 import { readText } from "./text.js";
@@ -34,10 +34,7 @@ interface Line {
 const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 20;
 
-/** `Input Tokens`, `input_tokens` and `inputTokens` are one column. */
-export function columnKey(heading: string): string {
-  return heading.toLowerCase().replace(/[\s_-]/g, "");
-}
+export { columnKey };
 
 export function readTable(path: string, { known, name = path }: TableOptions): Table {
   return parseTable(readText(path, { name }), { known, name });

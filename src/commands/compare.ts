@@ -1,0 +1,37 @@
+import { basename } from "node:path";
+import { compare } from "../compare/compare.js";
+import { layered, type Settings } from "../compare/settings.js";
+import { readResults } from "../runs/results.js";
+import { outputFolder, publish } from "./publish.js";
+import type { GateResult } from "./result.js";
+
+export interface CompareFilesOptions {
+  /** A results file, or `FILE#PROVIDER` of promptfoo's output. */
+  baseline: string;
+  candidate: string;
+  /** A suite's `gate:` settings. `k` overrides theirs. */
+  settings?: Settings;
+  k?: number;
+  out?: string;
+}
+
+export async function compareFiles(options: CompareFilesOptions): Promise<GateResult> {
+  const [baseline, candidate] = [readResults(options.baseline), readResults(options.candidate)];
+  const runs = { baseline: baseline.runs, candidate: candidate.runs };
+  const verdict = compare({ ...runs, ...layered(options.settings, options.k === undefined ? {} : { k: options.k }) });
+  const caveats = new Map([...baseline.warnings, ...candidate.warnings].map((warning) => [warning.message, warning]));
+  return publish(
+    outputFolder(options.out, "compare"),
+    { ...verdict, labels: labelsOf(options), warnings: [...verdict.warnings, ...caveats.values()] },
+    runs,
+  );
+}
+
+/** The shortest names that tell the two sides apart. */
+function labelsOf({ baseline, candidate }: CompareFilesOptions) {
+  const providerOf = (source: string): string => source.slice(source.indexOf("#") + 1);
+  const sameFile = baseline.split("#")[0] === candidate.split("#")[0];
+  const shorten = sameFile ? providerOf : basename;
+  if (shorten(baseline) === shorten(candidate)) return { baseline, candidate };
+  return { baseline: shorten(baseline), candidate: shorten(candidate) };
+}

@@ -1,0 +1,99 @@
+import { columnKey, isMissing, truthOf } from "../input/cell.js";
+import { InputError } from "../input/error.js";
+import { someOf } from "../input/plain.js";
+import { parseTable, type TableRow } from "../input/table.js";
+import { errorFrom, type Recorded } from "./recorded.js";
+import type { Run } from "./run.js";
+import { toRun } from "./run-schema.js";
+
+/** The headings of each field. Where a file has several, the first listed is used. */
+const HEADINGS = {
+  case: ["case", "case_id", "task_id", "test_id", "task", "test", "id"],
+  passed: ["passed", "pass", "success"],
+  category: ["category"],
+  trial: ["trial"],
+  cost: ["cost", "cost_usd", "cost (usd)", "cost ($)"],
+  steps: ["steps"],
+  tools: ["tools"],
+  inputTokens: ["input_tokens", "prompt_tokens"],
+  outputTokens: ["output_tokens", "completion_tokens"],
+  latency: ["latency"],
+  time: ["time"],
+  unit: ["unit"],
+  weight: ["weight"],
+  format: ["format"],
+  checks: ["checks"],
+  error: ["error", "error.message", "error_message"],
+  errorKind: ["error.kind", "error_kind"],
+};
+type Field = keyof typeof HEADINGS;
+
+const NUMBERS = ["format", "trial", "cost", "steps", "inputTokens", "outputTokens", "latency", "weight"] as const;
+// `checks.NAME` is how pandas' json_normalize spells it.
+const CHECK = /^(?:checks?[.:]\s*(.+)|(outcome|[a-z_]+:.+))$/i;
+
+export function runsFromCsv(text: string, name: string): Recorded {
+  const table = parseTable(text, { name, known: [...new Set(Object.values(HEADINGS).flat()), "outcome"] });
+  const columns = Object.fromEntries(
+    Object.entries(HEADINGS).map(([field, headings]) => [field, headings.find(table.has) ?? field]),
+  ) as Record<Field, string>;
+  if (!table.has(columns.case)) {
+    throw new InputError(`${name} has no column named case (it has ${someOf(table.columns, 8)}). Rename one to case.`);
+  }
+  const checks = table.columns.filter((heading) => CHECK.test(heading));
+  const used = new Set([...Object.values(columns), ...checks].map(columnKey));
+  const unused = table.columns.filter((heading) => !used.has(columnKey(heading)));
+  const message = `${name}: these columns were not used: ${someOf(unused, 8)}. To compare one as a check, name it check:NAME.`;
+  return {
+    runs: table.rows.map((row) => runOf(row, columns, checks, `${name}:${row.line}`)),
+    warnings: unused.length > 0 ? [{ code: "unused-columns", message }] : [],
+  };
+}
+
+function runOf(row: TableRow, columns: Record<Field, string>, checkColumns: string[], place: string): Run {
+  const text = (field: Field): string | undefined => {
+    const cell = row.text(columns[field]);
+    return cell === undefined || isMissing(cell) ? undefined : cell;
+  };
+  const id = row.text(columns.case);
+  if (id === undefined) {
+    throw new InputError(`${place}: this row names no case. Fill it in, or remove the row if it is a total or a note.`);
+  }
+  const checks = [
+    ...pairsIn(text("checks")).map(([check, held]) => [check, isMissing(held) ? null : (truthOf(held) ?? held)]),
+    ...checkColumns.map((heading) => [checkName(heading), row.boolean(heading)]),
+  ].filter(([, held]) => held !== undefined);
+  const tools = text("tools");
+  const record = {
+    case: id,
+    category: row.text(columns.category),
+    passed: row.boolean(columns.passed),
+    checks: checks.length > 0 ? Object.fromEntries(checks) : undefined,
+    error: errorOf(text("error"), text("errorKind")),
+    tools: tools && (tools.match(/[^\s,;|>›'"[\]]+/g) ?? []),
+    time: text("time"),
+    unit: text("unit"),
+    ...Object.fromEntries(NUMBERS.map((field) => [field, row.number(columns[field])])),
+  };
+  return toRun(record, place);
+}
+
+/** A tool's name keeps its capitals, unless the whole heading was capitalised. */
+function checkName(heading: string): string {
+  const [, prefixed, bare] = CHECK.exec(heading) ?? [];
+  const check = prefixed ?? bare ?? heading;
+  return /^[A-Z]/.test(heading) ? check.toLowerCase() : check;
+}
+
+/** The entries of a flat dictionary in one cell, as JSON or as Python prints it. */
+function pairsIn(cell: string | undefined): [string, string][] {
+  const pairs = cell?.startsWith("{") ? cell.matchAll(/(['"])([^'"]+)\1:\s*(?:(['"])(.*?)\3(?=\s*[,}])|(\w+))/g) : [];
+  return [...pairs].map(([, , key = "", , quoted, bare]) => [key, quoted ?? bare ?? ""]);
+}
+
+function errorOf(cell: string | undefined, kind: string | undefined): unknown {
+  if (kind !== undefined) return { kind: kind.toLowerCase(), message: cell };
+  if (cell === undefined || truthOf(cell) === false) return undefined;
+  const fields = Object.fromEntries(pairsIn(cell));
+  return "kind" in fields ? fields : errorFrom(cell);
+}
