@@ -1,0 +1,64 @@
+// How numbers are written, the same in every report.
+import type { Change } from "../compare/verdict.js";
+
+export const UNKNOWN = "–";
+
+/** Never rounds to 0% or 100%, which would read as "never" and "always". */
+export function percent(share: number): string {
+  const fromEnd = Math.min(share, 1 - share);
+  if (fromEnd < 1e-9 || fromEnd >= 0.02) return `${Math.round(100 * Math.abs(share))}%`;
+  if (fromEnd < 0.001) return share < 0.5 ? "<0.1%" : ">99.9%";
+  return `${Number((100 * share).toFixed(1))}%`;
+}
+
+/** Cents, or two significant digits where those are finer. */
+export function dollars(amount: number): string {
+  if (amount === 0) return "$0";
+  if (amount >= 1000) return `$${whole(amount)}`;
+  return `$${amount.toFixed(Math.min(12, Math.max(2, 1 - Math.floor(Math.log10(Math.abs(amount))))))}`;
+}
+
+export function whole(value: number): string {
+  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function seconds(value: number): string {
+  if (value < 0.01) return `${(1000 * value).toFixed(1)} ms`;
+  if (value < 1) return `${Math.round(1000 * value)} ms`;
+  return value < 120 ? `${value.toFixed(1)} s` : `${(value / 60).toFixed(1)} min`;
+}
+
+/** A difference of rates, in percentage points and with no sign. */
+export function points(difference: number): string {
+  const size = 100 * Math.abs(difference);
+  return `${size < 9.95 ? Number(size.toFixed(1)) : Math.round(size)}pt`;
+}
+
+export function times(ratio: number): string {
+  return `${ratio >= 100 ? whole(ratio) : ratio.toFixed(ratio < 1.5 ? 2 : 1)}×`;
+}
+
+/** The value of a verdict's row, in its metric's unit. */
+export function figure(metric: string, value: number | null | undefined): string {
+  if (value === null || value === undefined) return UNKNOWN;
+  if (metric === "cost") return dollars(value);
+  if (metric === "tokens") return whole(value);
+  if (metric === "latency") return seconds(value);
+  return metric === "steps" ? value.toFixed(1) : percent(value);
+}
+
+export function changeSize(kind: Change["kind"], value: number): string {
+  if (kind === "ratio") return times(value);
+  const size = points(value);
+  return size === "0pt" ? size : `${value < 0 ? "−" : "+"}${size}`;
+}
+
+export function interval({ kind, low, high }: Change): string {
+  if (low === null) return high === null ? UNKNOWN : `up to ${changeSize(kind, high)}`;
+  return high === null ? `${changeSize(kind, low)} or more` : `${changeSize(kind, low)} to ${changeSize(kind, high)}`;
+}
+
+export function pValue(p: number): string {
+  if (p < 1e-9) return "<1e-9";
+  return p < 0.001 ? p.toExponential(0) : p.toPrecision(2);
+}
