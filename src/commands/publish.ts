@@ -3,8 +3,10 @@ import { join } from "node:path";
 import type { Verdict } from "../compare/verdict.js";
 import { InputError, messageOf } from "../input/error.js";
 import { toJsonLines } from "../input/json.js";
+import { verdictMarkdown } from "../report/markdown.js";
+import { verdictText } from "../report/text.js";
 import { type Run, SIDES, type Side } from "../runs/run.js";
-import { printJson } from "./output.js";
+import { print, printJson } from "./output.js";
 import type { GateResult } from "./result.js";
 
 const DEFAULT_FOLDER = ".passgate";
@@ -25,9 +27,18 @@ export function outputFolder(out: string | undefined, name: string): string {
 export async function publish(out: string, verdict: Verdict, runs: Record<Side, Run[]>): Promise<GateResult> {
   for (const side of SIDES) writeFileSync(join(out, `${side}.jsonl`), toJsonLines(runs[side]));
   writeFileSync(join(out, "verdict.json"), `${JSON.stringify(verdict, null, 2)}\n`);
+  await writeReports(out, verdict);
   return { verdict, out };
 }
 
-export function printVerdict({ verdict }: GateResult, _format: "text" | "markdown" | "json"): void {
-  printJson(verdict);
+export async function writeReports(out: string, verdict: Verdict): Promise<void> {
+  const { verdictJunit } = await import("../report/junit.js");
+  writeFileSync(join(out, "report.md"), `${verdictMarkdown(verdict)}\n`);
+  writeFileSync(join(out, "junit.xml"), verdictJunit(verdict));
+}
+
+export function printVerdict({ verdict, out }: GateResult, format: "text" | "markdown" | "json"): void {
+  if (format === "json") printJson(verdict);
+  else if (format === "markdown") print(verdictMarkdown(verdict));
+  else print(`${verdictText(verdict)}\n\nReport: ${join(out, "report.html")}`);
 }

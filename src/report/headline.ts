@@ -1,0 +1,140 @@
+// The first lines of every report: the verdict in a sentence, and what a reader must not miss.
+import type { Row, Verdict, Warning } from "../compare/verdict.js";
+import { counted, excerpt } from "../input/plain.js";
+import { joined, listed, markOf, named, type Phrase } from "./document.js";
+import { percent, points } from "./figures.js";
+import { finding, harm, isAmount, isCheck, isOutcome, isPassRate, overallRow } from "./metrics.js";
+
+export interface Headline {
+  /** "Blocked", "Passed". */
+  word: string;
+  sentence: Phrase;
+  aside: Phrase;
+}
+
+const SCOPES = ["overall", "category", "case"];
+const LONGEST_MESSAGE = 700;
+
+export function widestFirst(a: Row, b: Row): number {
+  return SCOPES.indexOf(a.scope) - SCOPES.indexOf(b.scope) || harm(b) - harm(a);
+}
+
+/** The few rows that tell the story. A skipped tool also lowers the pass rate, so only the cause is named. */
+function tellingRows(rows: readonly Row[]): Row[] {
+  const sorted = rows.toSorted(widestFirst);
+  const one = (test: (metric: string) => boolean): Row | undefined => sorted.find((row) => test(row.metric));
+  const isPath = (metric: string): boolean => isCheck(metric) && !isOutcome(metric);
+  const widestPath = one(isPath);
+  const path = sorted.find((row) => row.scope === widestPath?.scope && row.metric.startsWith("must_")) ?? widestPath;
+  const subject = (metric: string): string => metric.split(":")[1] ?? metric;
+  const otherPath = path && one((metric) => isPath(metric) && subject(metric) !== subject(path.metric));
+  const rate = one((metric) => metric === "pass^1" || isOutcome(metric));
+  const passRate = sorted.find((row) => row.metric === "pass^1" && row.scope === rate?.scope && row.name === rate.name);
+  const telling = [
+    one((metric) => metric === "starts"),
+    path,
+    path ? one(isOutcome) : (passRate ?? rate ?? one(isPassRate)),
+    one((metric) => metric === "cost" || metric === "tokens"),
+    one((metric) => metric === "steps") ?? one((metric) => metric === "runaways"),
+    one((metric) => metric === "latency"),
+    otherPath,
+  ];
+  return telling.filter((row) => row !== undefined).slice(0, 4);
+}
+
+function inWords(rows: readonly Row[], verdict: Verdict): Phrase {
+  const clauses = tellingRows(rows).map((row) => finding(row, verdict));
+  return joined(clauses, ", ", ", and ");
+}
+
+function blocked(verdict: Verdict): Headline {
+  const rows = verdict.rows.filter((row) => row.status === "regression");
+  const cases = new Set(rows.filter((row) => row.scope === "case").map((row) => row.name)).size;
+  const outcome = overallRow(verdict, "outcome") ?? overallRow(verdict, "pass^1");
+  const outcomesHeld =
+    outcome?.status === "unchanged" &&
+    !verdict.rows.some(
+      (row) =>
+        ["regression", "suspicious"].includes(markOf(row)) &&
+        (outcome.metric === "outcome"
+          ? row.metric.startsWith("outcome") || isOutcome(row.metric)
+          : !isAmount(row.metric)),
+    );
+  const aside = [outcomesHeld && "Outcomes show no clear change.", cases > 1 && `${counted(cases, "case")} got worse.`];
+  return {
+    word: verdict.mode === "canary" ? "Roll back" : "Blocked",
+    sentence: [...inWords(rows, verdict), "."],
+    aside: [aside.filter(Boolean).join(" ")],
+  };
+}
+
+function passed(verdict: Verdict): Headline {
+  const rate = overallRow(verdict, "pass^1");
+  const aside: string[] = [];
+  if (rate?.status === "improvement" && rate.baseline !== null && rate.candidate !== null) {
+    aside.push(`The pass rate rose from ${percent(rate.baseline)} to ${percent(rate.candidate)}.`);
+  }
+  const cost = overallRow(verdict, "cost") ?? overallRow(verdict, "tokens");
+  if (cost?.status === "improvement" && cost.change) {
+    aside.push(`${cost.metric === "cost" ? "Cost" : "Tokens"} fell ${percent(1 - cost.change.estimate)}.`);
+  }
+  if (rate?.couldHide) aside.push(`A drop in pass rate of more than ${points(rate.couldHide)} is ruled out.`);
+  return { word: "Passed", sentence: ["no regression was found."], aside: [aside.join(" ")] };
+}
+
+export function headline(verdict: Verdict): Headline {
+  if (verdict.skipped) {
+    const sentence = ["nothing that the agent depends on has changed, so no trials were run."];
+    return { word: "Skipped", sentence, aside: [] };
+  }
+  if (verdict.status === "regression") return blocked(verdict);
+  if (verdict.status === "pass") return passed(verdict);
+  const next = verdict.mode === "canary" ? "to widen or to roll back" : "to pass or to block";
+  return { word: "Inconclusive", sentence: [`there is not enough evidence ${next}.`], aside: [] };
+}
+
+export function headlinePhrase(verdict: Verdict): Phrase {
+  const { word, sentence, aside } = headline(verdict);
+  return [{ strong: [`${word}: `, ...sentence] }, ...(aside.join("") === "" ? [] : [" ", ...aside])];
+}
+
+/** The first `limit` phrases, and a last one that counts the others. */
+export function atMost(phrases: Phrase[], limit: number): Phrase[] {
+  const more = phrases.length - limit;
+  return more > 0 ? [...phrases.slice(0, limit), [`${more} more, in verdict.json.`]] : phrases;
+}
+
+function isUrgent({ preventsPass, code }: Warning): boolean {
+  return preventsPass || code.endsWith("does-not-start");
+}
+
+/** What is missing, what still looks worse, and what the change does to the suite itself. */
+export function cautions(verdict: Verdict, limit: number): Phrase[] {
+  const missing = verdict.warnings.filter(isUrgent).map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]);
+  const suspicious = verdict.rows.filter((row) => markOf(row) === "suspicious").toSorted(widestFirst);
+  const unproven = listed(suspicious.map((row) => finding(row, verdict)));
+  const changes = (verdict.suite?.changes ?? []).map((change) => [excerpt(change, LONGEST_MESSAGE)]);
+  return [
+    ...atMost(missing, limit),
+    ...(suspicious.length > 0 && verdict.status !== "regression"
+      ? [[{ strong: ["Suspicious, but not proven:"] }, " ", ...unproven, "."]]
+      : []),
+    ...(changes.length > 0 ? [[{ strong: ["Suite changed:"] }, " ", ...joined(atMost(changes, limit), " ")]] : []),
+  ];
+}
+
+/** The warnings that `cautions` leaves out. */
+export function notes(verdict: Verdict): Phrase[] {
+  const hidden = verdict.rows.filter((row) => row.scope === "category" && row.couldHide);
+  const sizes = hidden
+    .toSorted((a, b) => (b.couldHide ?? 0) - (a.couldHide ?? 0))
+    .map((row) => [`${points(row.couldHide ?? 0)} in `, named(row.name ?? "")]);
+  return [
+    ...(verdict.status === "pass" && sizes.length > 0
+      ? [["Drops in pass rate that could still be hiding: up to ", ...listed(sizes, 8), "."]]
+      : []),
+    ...verdict.warnings
+      .filter((warning) => !isUrgent(warning))
+      .map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]),
+  ];
+}

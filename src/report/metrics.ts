@@ -1,0 +1,91 @@
+// What each metric of a verdict is called, and how a change in it is put into words.
+import type { Row, Verdict } from "../compare/verdict.js";
+import { excerpt } from "../input/plain.js";
+import type { Side } from "../runs/run.js";
+import { named, type Phrase } from "./document.js";
+import { figure, percent, times } from "./figures.js";
+
+const AMOUNTS: Record<string, string> = { cost: "Cost", tokens: "Tokens", steps: "Steps", latency: "Latency" };
+
+/** How a run fails each kind of check, given what follows the kind in the check's name. */
+const FAILURES = new Map<string, (subject: string) => Phrase>([
+  ["must_call", (tool) => [named(tool), " is skipped"]],
+  ["must_not_call", (tool) => [named(tool), " is wrongly called"]],
+  ["uses_result", (tool) => ["the result of ", named(tool), " is not used"]],
+  ["guardrail", (type) => ["the guardrail ", named(type), " is triggered"]],
+  ["no_repeats", () => ["a call is repeated three times"]],
+  ["valid_arguments", () => ["a tool gets invalid arguments"]],
+  ["max_steps", () => ["the step limit is exceeded"]],
+  ["max_cost", () => ["the cost limit is exceeded"]],
+  ["not_truncated", () => ["the reply is cut off"]],
+  ["no_tool_errors", () => ["a tool fails"]],
+  ["state", () => ["the final state is wrong"]],
+]);
+
+export const isAmount = (metric: string): boolean => Object.hasOwn(AMOUNTS, metric);
+export const isPassRate = (metric: string): boolean => /^pass[\^@]\d+$/.test(metric);
+export const isOutcome = (metric: string): boolean => /^(outcome|state|reply:.*|custom|verify)$/.test(metric);
+export const isCheck = (metric: string): boolean =>
+  !isAmount(metric) && !isPassRate(metric) && metric !== "runaways" && metric !== "starts";
+
+export function sideNames({ labels, mode }: Verdict): Record<Side, string> {
+  if (labels && labels.baseline !== labels.candidate) {
+    return { baseline: excerpt(labels.baseline, 40), candidate: excerpt(labels.candidate, 40) };
+  }
+  return mode === "canary"
+    ? { baseline: "stable", candidate: "canary" }
+    : { baseline: "baseline", candidate: "candidate" };
+}
+
+export function metricTitle({ metric, perPassedRun }: Pick<Row, "metric" | "perPassedRun">): Phrase {
+  if (isAmount(metric)) {
+    if (perPassedRun) return [`${AMOUNTS[metric]} per passed run`];
+    return [metric === "cost" || metric === "tokens" ? `${AMOUNTS[metric]} per run` : `${AMOUNTS[metric]}`];
+  }
+  if (metric === "pass^1") return ["Pass rate"];
+  if (metric === "runaways") return ["Runaway runs"];
+  if (metric === "starts") return ["Starts"];
+  return isPassRate(metric) ? [metric] : [named(metric)];
+}
+
+export function failureOf(check: string): Phrase {
+  if (check === "outcome") return ["the outcome is wrong"];
+  const [kind = "", ...subject] = check.split(":");
+  if (kind === "before" && subject.length === 2) {
+    return [named(subject[1] ?? ""), " is called without ", named(subject[0] ?? ""), " first"];
+  }
+  return FAILURES.get(kind)?.(subject.join(":")) ?? [named(check), " fails"];
+}
+
+/** A row that got worse, as a clause: "cost rose 1.9× in `damaged`". */
+export function finding(row: Row, verdict: Verdict): Phrase {
+  const { metric, baseline, candidate, change } = row;
+  const where: Phrase = row.name === undefined ? [] : [row.scope === "case" ? " in case " : " in ", named(row.name)];
+  if (metric === "starts") return ["the candidate does not start"];
+  const rose = isAmount(metric) ? `${metric}${row.perPassedRun ? " per passed run" : ""} rose` : undefined;
+  if (rose && change?.kind === "ratio") {
+    const size = change.estimate >= 1.5 ? times(change.estimate) : `${Math.round(100 * (change.estimate - 1))}%`;
+    return [`${rose} ${size}`, ...where];
+  }
+  const fromTo = `from ${figure(metric, baseline)} to ${figure(metric, candidate)}`;
+  if (rose) return [`${rose} ${fromTo}`, ...where];
+  if (isPassRate(metric)) return [`${metric === "pass^1" ? "the pass rate" : metric} fell ${fromTo}`, ...where];
+
+  const runaway = metric === "runaways";
+  const what = runaway ? ["the agent takes far more steps than usual"] : failureOf(metric);
+  if (candidate === null) return [...what, ...where];
+  const bad = (share: number): number => (runaway ? share : 1 - share);
+  const before = baseline === null ? "unknown" : bad(baseline) === 0 ? "never" : percent(bad(baseline));
+  return [...what, ` in ${percent(bad(candidate))} of runs`, ...where, ` (${sideNames(verdict).baseline}: ${before})`];
+}
+
+/** How much worse the row is, for putting rows of one metric in order. */
+export function harm({ metric, baseline, candidate }: Row): number {
+  if (baseline === null || candidate === null) return 0;
+  if (isAmount(metric)) return candidate === baseline ? 0 : Math.min(candidate / baseline - 1, Number.MAX_VALUE);
+  return metric === "runaways" ? candidate - baseline : baseline - candidate;
+}
+
+export function overallRow({ rows }: Verdict, metric: string): Row | undefined {
+  return rows.find((row) => row.scope === "overall" && row.metric === metric);
+}

@@ -1,0 +1,118 @@
+// The report that the terminal, the pull request's comment and the job summary share. It holds no run's contents.
+import type { PathExample, Row, Verdict } from "../compare/verdict.js";
+import { counted, excerpt } from "../input/plain.js";
+import { type Block, joined, MARK_WORDS, markOf, named, type Phrase, type Table } from "./document.js";
+import { dollars } from "./figures.js";
+import { atMost, cautions, headlinePhrase, notes } from "./headline.js";
+import { isAmount, isCheck, isPassRate, sideNames } from "./metrics.js";
+import { details, hasFigures, mostUrgentFirst, overview, rowGroups, urgency } from "./tables.js";
+
+const LONGEST_PATH = 12;
+
+/** "get_order › ask_customer ×4 › propose_refund". */
+export function pathText(tools: readonly string[]): string {
+  const steps: { tool: string; count: number }[] = [];
+  for (const tool of tools) {
+    const last = steps.at(-1);
+    if (last?.tool === tool) last.count++;
+    else steps.push({ tool, count: 1 });
+  }
+  const shown = steps
+    .slice(0, LONGEST_PATH)
+    .map(({ tool, count }) => excerpt(tool, 40) + (count > 1 ? ` ×${count}` : ""));
+  return [...shown, ...(steps.length > LONGEST_PATH ? ["…"] : [])].join(" › ") || "no tool calls";
+}
+
+function example({ case: id, baseline, candidate }: PathExample, verdict: Verdict): Phrase {
+  const sides = sideNames(verdict);
+  const here = verdict.mode === "run" ? "Here" : `On ${sides.candidate}`;
+  return [named(id), ` on ${sides.baseline}: ${pathText(baseline)}. ${here}: ${pathText(candidate)}.`];
+}
+
+function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+function reproduce(verdict: Verdict): Phrase {
+  const worst = mostUrgentFirst(verdict.rows).find((row) => row.scope === "case" && urgency(row) < 2);
+  const id = verdict.examples?.[0]?.case ?? worst?.name;
+  // An id that cannot be shown exactly would make a command that does not work.
+  if (verdict.mode !== "run" || id === undefined || id !== excerpt(id)) return [];
+  const suite = verdict.suite ? `${shellWord(verdict.suite.path)} ` : "";
+  return ["Reproduce: ", { code: `passgate run ${suite}--case ${shellWord(id)}` }, ". "];
+}
+
+/** "320 trials, $9.28." */
+export function spending(verdict: Verdict): string {
+  const { baseline, candidate } = verdict.totals;
+  const sides = sideNames(verdict);
+  const each = (count: "runs" | "crashes" | "faults"): string =>
+    `${sides.baseline}: ${baseline[count]}, ${sides.candidate}: ${candidate[count]}`;
+  const runs = baseline.runs + candidate.runs;
+  const cost =
+    (baseline.cost ?? candidate.cost) === null ? "" : `, ${dollars((baseline.cost ?? 0) + (candidate.cost ?? 0))}`;
+  const parts = [
+    verdict.mode === "run" ? `${counted(runs, "trial")}${cost}.` : `${counted(runs, "run")} (${each("runs")}).`,
+  ];
+  if (baseline.crashes + candidate.crashes > 0) parts.push(`Crashed or timed out (${each("crashes")}).`);
+  if (baseline.faults + candidate.faults > 0) parts.push(`Attempts lost to faults (${each("faults")}).`);
+  return parts.join(" ");
+}
+
+function tableBlocks({ head, rows }: Table, limit: number, total = rows.length): Block[] {
+  if (rows.length === 0) return [];
+  const more = total - Math.min(limit, rows.length);
+  const table = { head, rows: rows.slice(0, limit) };
+  return [{ table }, ...(more > 0 ? [{ paragraph: [`${counted(more, "more row")} in report.html.`] }] : [])];
+}
+
+function listBlocks(list: Phrase[]): Block[] {
+  return list.length > 0 ? [{ list }] : [];
+}
+
+/** Findings that the overview has no cell for. */
+function otherFindings({ rows }: Verdict): Row[] {
+  const inOverview = (row: Row): boolean => row.scope !== "case" && (isAmount(row.metric) || isPassRate(row.metric));
+  return mostUrgentFirst(rows.filter((row) => urgency(row) < 2 && !inOverview(row) && row.metric !== "starts"));
+}
+
+function folds(verdict: Verdict, limit: number): Block[] {
+  const fold = (title: string, rows: Row[], ...after: Block[]): Block[] => {
+    const blocks = tableBlocks(details(rows.slice(0, limit), verdict), limit, rows.length);
+    return rows.length === 0 ? [] : [{ fold: title, blocks: [...blocks, ...after] }];
+  };
+  const figures = rowGroups(verdict)
+    .flat()
+    .filter((row) => hasFigures(row) && (row.scope === "overall" || !isCheck(row.metric) || urgency(row) < 3));
+  const differs = (row: Row): boolean => urgency(row) < 3 || row.baseline !== 1 || row.candidate !== 1;
+  const cases = mostUrgentFirst(verdict.rows.filter((row) => row.scope === "case" && differs(row)));
+  const marks = [...new Set(mostUrgentFirst(figures).map(markOf))];
+  const legend = joined(marks.map((mark) => [{ mark }, ` ${MARK_WORDS[mark]}`]));
+  return [
+    ...fold("Every figure, with its interval", figures, {
+      paragraph: [...legend, ". A check's figure is the share of runs in which it held."],
+    }),
+    ...fold(`Cases that did not always pass (${new Set(cases.map((row) => row.name)).size})`, cases),
+  ];
+}
+
+/**
+ * The verdict as blocks, with at most `limit` entries in any table or list. Where nothing can be folded away, the
+ * findings stand in for the full tables.
+ */
+export function summary(verdict: Verdict, { limit, folding }: { limit: number; folding: boolean }): Block[] {
+  const first = [{ paragraph: headlinePhrase(verdict) }, ...listBlocks(cautions(verdict, Math.min(limit, 8)))];
+  const remarks = listBlocks(atMost(notes(verdict), limit));
+  if (verdict.skipped) return [...first, ...remarks];
+  const findings = folding ? [] : otherFindings(verdict);
+  const examples = (verdict.examples ?? []).slice(0, Math.min(limit, 2));
+  return [
+    ...first,
+    ...tableBlocks(overview(verdict), Math.min(limit, 20)),
+    ...tableBlocks(details(findings.slice(0, limit), verdict), limit, findings.length),
+    ...examples.map((one) => ({ paragraph: example(one, verdict) })),
+    { paragraph: [...reproduce(verdict), spending(verdict)] },
+    ...remarks,
+    ...(folding ? folds(verdict, limit) : []),
+  ];
+}

@@ -1,0 +1,96 @@
+import type { Row, Verdict } from "../compare/verdict.js";
+import { counted } from "../input/plain.js";
+import { markOf, named, type Phrase, type Table } from "./document.js";
+import { changeSize, figure, interval, pValue, UNKNOWN } from "./figures.js";
+import { widestFirst } from "./headline.js";
+import { metricTitle, sideNames } from "./metrics.js";
+
+const URGENCY = ["regression", "suspicious", "improvement", "unchanged", "unknown"];
+
+export function urgency(row: Row): number {
+  return URGENCY.indexOf(markOf(row));
+}
+
+/** The overall rows, then each category's, the worst categories first. */
+export function rowGroups({ rows }: Verdict): Row[][] {
+  const groups = new Map<string | undefined, Row[]>();
+  for (const row of rows) {
+    if (row.scope === "case") continue;
+    const group = groups.get(row.name) ?? [];
+    groups.set(row.name, group);
+    group.push(row);
+  }
+  const rank = (group: Row[]): number => (group[0]?.scope === "overall" ? -1 : Math.min(2, ...group.map(urgency)));
+  return [...groups.values()].sort((a, b) => rank(a) - rank(b));
+}
+
+export function hasFigures(row: Row): boolean {
+  return row.baseline !== null || row.candidate !== null;
+}
+
+export function beforeAndAfter(row: Row): string {
+  return `${figure(row.metric, row.baseline)} → ${figure(row.metric, row.candidate)}`;
+}
+
+function cell(row: Row | undefined): Phrase {
+  return row && hasFigures(row) ? [{ mark: markOf(row) }, ` ${beforeAndAfter(row)}`] : [UNKNOWN];
+}
+
+function scopeOf({ name }: Row): Phrase {
+  return [name === undefined ? { strong: ["All"] } : named(name)];
+}
+
+export function groupTitle(group: readonly Row[], { mode }: Verdict): Phrase {
+  const row = group.find(({ metric }) => metric === "pass^1") ?? group[0];
+  if (!row) return [];
+  const size =
+    mode === "canary" ? row.runs && counted(row.runs.candidate, "run") : row.cases && counted(row.cases, "case");
+  return [...scopeOf(row), size ? ` (${size})` : ""];
+}
+
+/** The main figures, a line per category. */
+export function overview(verdict: Verdict): Table {
+  const groups = rowGroups(verdict);
+  const overall = groups[0] ?? [];
+  const matters = (metric: string): boolean => verdict.rows.some((row) => row.metric === metric && urgency(row) < 2);
+  const atK = `pass@${verdict.k}`;
+  const gatesOnAtK = overall.some((row) => row.metric === atK && row.p !== undefined);
+  const metrics = new Set(["pass^1", gatesOnAtK ? atK : `pass^${verdict.k}`, "cost", "tokens", "steps"]);
+  if (matters("latency")) metrics.add("latency");
+  const columns = [...metrics].flatMap((metric) => overall.filter((row) => row.metric === metric && hasFigures(row)));
+  const title = (row: Row): Phrase =>
+    verdict.mode === "canary" && /^pass\^(?!1$)/.test(row.metric) ? [`${row.metric} if independent`] : metricTitle(row);
+  return {
+    head: [["Category"], ...columns.map(title)],
+    rows: (columns.length === 0 ? [] : groups).map((group) => [
+      groupTitle(group, verdict),
+      ...columns.map(({ metric }) => cell(group.find((row) => row.metric === metric))),
+    ]),
+  };
+}
+
+/** Rows in full, the most urgent first. */
+export function details(rows: readonly Row[], verdict: Verdict): Table {
+  const { baseline, candidate } = sideNames(verdict);
+  const withP95 = rows.some((row) => row.p95);
+  const p95 = ({ metric, p95 }: Row): string =>
+    p95 ? `${figure(metric, p95.baseline)} → ${figure(metric, p95.candidate)}` : "";
+  const significance = ({ p, level }: Row): string =>
+    p === undefined ? "" : `${pValue(p)}${level ? ` (${pValue(level)})` : ""}`;
+  const head = ["Where", "Metric", `${baseline} → ${candidate}`, "Change (95% interval)", "p (blocks below)"];
+  return {
+    head: [...head, ...(withP95 ? ["p95"] : [])].map((title) => [title]),
+    rows: rows.map((row) => [
+      scopeOf(row),
+      [...metricTitle(row), row.advice ? " (advice)" : ""],
+      cell(row),
+      [row.change ? `${changeSize(row.change.kind, row.change.estimate)} (${interval(row.change)})` : ""],
+      [significance(row)],
+      ...(withP95 ? [[p95(row)]] : []),
+    ]),
+  };
+}
+
+export function mostUrgentFirst(rows: readonly Row[]): Row[] {
+  return rows.toSorted((a, b) => urgency(a) - urgency(b) || widestFirst(a, b));
+}
