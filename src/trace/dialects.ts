@@ -1,0 +1,199 @@
+// What each producer of traces calls things. To read another producer, add its names here.
+
+/** `other` is work that is known not to be a step, such as an embedding, although it may carry a model and tokens. */
+export type Kind = "run" | "model" | "tool" | "other";
+
+export const FIELDS = [
+  "tool",
+  "arguments",
+  "result",
+  "toolStatus",
+  "errorType",
+  "agent",
+  "model",
+  "provider",
+  "inputTokens",
+  "outputTokens",
+  "cacheReadTokens",
+  "cacheWriteTokens",
+  "cost",
+  "inputCost",
+  "outputCost",
+  "finishReason",
+  "conversation",
+  "user",
+] as const;
+
+export type Field = (typeof FIELDS)[number];
+
+export interface Dialect {
+  /** By attribute, the values (in any letter case) that declare each kind of span. */
+  kinds: Record<string, Partial<Record<Kind, string[]>>>;
+  /** The attributes that hold each field, the most trusted first. */
+  fields: Partial<Record<Field | "input" | "output", string[]>>;
+  /** Messages that are spread over numbered attributes, as in `PREFIX.0.role`. */
+  numbered?: { input: string; output: string };
+}
+
+const vercel: Dialect = {
+  kinds: {
+    "ai.operationId": {
+      run: ["ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject"],
+      model: [
+        "ai.generateText.doGenerate",
+        "ai.streamText.doStream",
+        "ai.generateObject.doGenerate",
+        "ai.streamObject.doStream",
+      ],
+      tool: ["ai.toolCall"],
+      other: ["ai.embed", "ai.embed.doEmbed", "ai.embedMany", "ai.embedMany.doEmbed"],
+    },
+  },
+  fields: {
+    tool: ["ai.toolCall.name"],
+    arguments: ["ai.toolCall.args", "ai.toolCall.input"],
+    result: ["ai.toolCall.result", "ai.toolCall.output"],
+    model: ["ai.response.model", "ai.model.id"],
+    provider: ["ai.model.provider"],
+    inputTokens: ["ai.usage.inputTokens", "ai.usage.promptTokens"],
+    outputTokens: ["ai.usage.outputTokens", "ai.usage.completionTokens"],
+    cacheReadTokens: ["ai.usage.cachedInputTokens", "ai.usage.inputTokenDetails.cacheReadTokens"],
+    cacheWriteTokens: ["ai.usage.inputTokenDetails.cacheWriteTokens"],
+    finishReason: ["ai.response.finishReason", "ai.finishReason"],
+    conversation: ["ai.telemetry.metadata.sessionId"],
+    user: ["ai.telemetry.metadata.userId"],
+    input: ["ai.prompt", "ai.prompt.messages"],
+    output: ["ai.response.text", "ai.response.object", "ai.result.text"],
+  },
+};
+
+const genAi: Dialect = {
+  kinds: {
+    "gen_ai.operation.name": {
+      run: ["invoke_agent", "invoke_workflow"],
+      model: ["chat", "generate_content", "text_completion", "call_llm"],
+      tool: ["execute_tool"],
+      other: ["embeddings", "embedding", "create_agent", "retrieval", "rerank"],
+    },
+  },
+  fields: {
+    tool: ["gen_ai.tool.name"],
+    arguments: ["gen_ai.tool.call.arguments"],
+    result: ["gen_ai.tool.call.result"],
+    toolStatus: ["gen_ai.tool.status"],
+    errorType: ["error.type"],
+    agent: ["gen_ai.agent.name"],
+    model: ["gen_ai.response.model", "gen_ai.request.model"],
+    provider: ["gen_ai.provider.name", "gen_ai.system"],
+    inputTokens: ["gen_ai.usage.input_tokens"],
+    outputTokens: ["gen_ai.usage.output_tokens"],
+    cacheReadTokens: ["gen_ai.usage.cache_read.input_tokens"],
+    cacheWriteTokens: ["gen_ai.usage.cache_write.input_tokens", "gen_ai.usage.cache_creation.input_tokens"],
+    finishReason: ["gen_ai.response.finish_reasons"],
+    conversation: ["gen_ai.conversation.id"],
+    user: ["user.id", "enduser.id", "enduser.pseudo.id"],
+    input: ["gen_ai.input.messages"],
+    output: ["gen_ai.output.messages"],
+  },
+};
+
+const openInference: Dialect = {
+  kinds: {
+    "openinference.span.kind": {
+      run: ["agent", "chain"],
+      model: ["llm"],
+      tool: ["tool"],
+      other: ["embedding", "retriever", "reranker", "guardrail", "evaluator", "prompt"],
+    },
+  },
+  fields: {
+    tool: ["tool.name"],
+    arguments: ["input.value"],
+    result: ["output.value"],
+    model: ["llm.model_name"],
+    provider: ["llm.provider", "llm.system"],
+    inputTokens: ["llm.token_count.prompt"],
+    outputTokens: ["llm.token_count.completion"],
+    cacheReadTokens: ["llm.token_count.prompt_details.cache_read"],
+    cacheWriteTokens: ["llm.token_count.prompt_details.cache_write"],
+    cost: ["llm.cost.total"],
+    inputCost: ["llm.cost.prompt"],
+    outputCost: ["llm.cost.completion"],
+    finishReason: ["llm.finish_reason"],
+    conversation: ["session.id"],
+    input: ["input.value"],
+    output: ["output.value"],
+  },
+  numbered: { input: "llm.input_messages", output: "llm.output_messages" },
+};
+
+const openLlmetry: Dialect = {
+  kinds: {
+    "llm.request.type": { model: ["chat", "completion"], other: ["embedding", "rerank"] },
+    "traceloop.span.kind": { run: ["workflow", "agent"], tool: ["tool"] },
+  },
+  fields: {
+    arguments: ["traceloop.entity.input"],
+    result: ["traceloop.entity.output"],
+    inputTokens: ["gen_ai.usage.prompt_tokens"],
+    outputTokens: ["gen_ai.usage.completion_tokens"],
+    cacheReadTokens: ["gen_ai.usage.cache_read_input_tokens"],
+    cacheWriteTokens: ["gen_ai.usage.cache_creation_input_tokens", "gen_ai.usage.cache_write_input_tokens"],
+    finishReason: ["gen_ai.completion.0.finish_reason", "llm.response.finish_reason", "llm.response.stop_reason"],
+    conversation: ["traceloop.association.properties.session_id", "traceloop.association.properties.thread_id"],
+    user: ["traceloop.association.properties.user_id"],
+    input: ["traceloop.entity.input", "gen_ai.prompt"],
+    output: ["traceloop.entity.output", "gen_ai.completion"],
+  },
+  numbered: { input: "gen_ai.prompt", output: "gen_ai.completion" },
+};
+
+/** Names that single frameworks add to one of the dialects above: Google ADK, Pydantic AI, any-agent and others. */
+const frameworks: Dialect = {
+  kinds: {},
+  fields: {
+    arguments: ["gcp.vertex.agent.tool_call_args", "tool_arguments", "gen_ai.tool.args", "gen_ai.tool.input"],
+    result: ["gcp.vertex.agent.tool_response", "tool_response", "gen_ai.output", "gen_ai.tool.output"],
+    toolStatus: ["tool.status"],
+    agent: ["agent_name"],
+    cacheReadTokens: ["gen_ai.usage.details.cache_read_tokens", "gen_ai.usage.input_tokens.cached"],
+    cacheWriteTokens: ["gen_ai.usage.details.cache_write_tokens"],
+    cost: ["operation.cost", "gen_ai.usage.cost", "gen_ai.cost.total_cost"],
+    inputCost: ["gen_ai.usage.input_cost"],
+    outputCost: ["gen_ai.usage.output_cost"],
+    finishReason: ["gen_ai.response.finish_reason"],
+    conversation: ["gcp.vertex.agent.session_id"],
+    input: ["gcp.vertex.agent.llm_request", "pydantic_ai.all_messages"],
+    output: ["gcp.vertex.agent.llm_response", "final_result", "gen_ai.output"],
+  },
+};
+
+/** Langfuse and LangSmith guess a type for what they are sent, so the producer's own word comes first. */
+const stores: Dialect = {
+  kinds: {
+    "langfuse.observation.type": {
+      run: ["agent", "chain"],
+      model: ["generation"],
+      tool: ["tool"],
+      other: ["embedding", "retriever", "guardrail", "evaluator"],
+    },
+    "langsmith.span.kind": {
+      run: ["chain"],
+      model: ["llm"],
+      tool: ["tool"],
+      other: ["embedding", "retriever", "prompt", "parser"],
+    },
+  },
+  fields: {
+    arguments: ["langfuse.observation.input", "gen_ai.prompt"],
+    result: ["langfuse.observation.output", "gen_ai.completion"],
+    model: ["langfuse.observation.model.name"],
+    conversation: ["langfuse.session.id", "langsmith.metadata.thread_id", "langsmith.metadata.session_id"],
+    user: ["langfuse.user.id"],
+    input: ["langfuse.observation.input"],
+    output: ["langfuse.observation.output"],
+  },
+};
+
+/** Where a span speaks several, the earlier one is believed. */
+export const DIALECTS: readonly Dialect[] = [vercel, genAi, openInference, openLlmetry, frameworks, stores];

@@ -1,0 +1,96 @@
+// Ids, times, statuses and attributes, in the forms that containers give them.
+import { isRecord } from "../input/json.js";
+import type { Attributes } from "./span.js";
+
+export type Json = Record<string, unknown>;
+
+const NONE: readonly Json[] = [];
+
+/** The objects in a list; none if it is not a list. */
+export function records(value: unknown): readonly Json[] {
+  if (!Array.isArray(value)) return NONE;
+  return value.every(isRecord) ? value : value.filter(isRecord);
+}
+
+export function record(value: unknown): Json {
+  return isRecord(value) ? value : {};
+}
+
+const PLAIN_ID = /^0*[1-9a-f][\da-f]*$/;
+const BASE64_ID = /^(?:[\w+/-]{11}=|[\w+/-]{22}==)$/;
+
+/** An id as lower-case hex. One that is not a number in any base, such as a UUID, is kept. All zeros mean none. */
+export function idOf(value: unknown, digits: 16 | 32): string | undefined {
+  if (typeof value === "string" && value.length === digits && PLAIN_ID.test(value)) return value;
+  let id: string;
+  if (value instanceof Uint8Array) id = Buffer.from(value).toString("hex");
+  else if (Number.isInteger(value)) id = BigInt(value as number).toString(16);
+  else if (typeof value !== "string") return undefined;
+  else if (BASE64_ID.test(value)) id = Buffer.from(value, "base64").toString("hex");
+  else if (/^\d+$/.test(value) && value.length > digits) id = BigInt(value).toString(16);
+  else if (/^(?:0x)?[\da-f]*$/i.test(value)) id = value.replace(/^0x/i, "").toLowerCase();
+  else return value;
+  return /^0*$/.test(id) ? undefined : id.padStart(digits, "0");
+}
+
+/** Nanoseconds, as a number or as text, in milliseconds. */
+export function fromNanos(value: unknown): number {
+  if (typeof value !== "string" || value.length !== 19) return Number(value ?? Number.NaN) / 1e6;
+  // Number() takes a slow path for more digits than a double holds.
+  let millis = 0;
+  let nanos = 0;
+  for (let i = 0; i < 19; i++) {
+    const digit = value.charCodeAt(i) - 48;
+    if (digit < 0 || digit > 9) return Number.NaN;
+    if (i < 13) millis = millis * 10 + digit;
+    else nanos = nanos * 10 + digit;
+  }
+  return millis + nanos / 1e6;
+}
+
+const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;
+
+/** A time in milliseconds, or NaN. Text with no zone is UTC; a number's unit follows from its size. */
+export function timeOf(value: unknown): number {
+  if (Array.isArray(value)) return Number(value[0]) * 1e3 + Number(value[1]) / 1e6;
+  const [, day, clock = "00:00", fraction = 0, zone = "Z"] = (typeof value === "string" && DATE_TIME.exec(value)) || [];
+  if (day) {
+    const offset = /^[a-z]/i.test(zone) ? "Z" : `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}`;
+    return Date.parse(`${day}T${clock}${offset}`) + Number(fraction) * 1e3;
+  }
+  const number = typeof value === "number" || (typeof value === "string" && value !== "") ? Number(value) : Number.NaN;
+  return number > 1e17 ? number / 1e6 : number > 1e14 ? number / 1e3 : number > 1e11 ? number : number * 1e3;
+}
+
+/** Status codes come as 2, `ERROR`, `Error`, `STATUS_CODE_ERROR` or `StatusCode.ERROR`. */
+export function errorOf(code: unknown, message: unknown): string | undefined {
+  if (code !== 2 && !(typeof code === "string" && /(?:^2|error)$/i.test(code))) return undefined;
+  return typeof message === "string" ? message : "";
+}
+
+/** The plain value of an OTLP `AnyValue`. */
+function plain(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const any = value as Json;
+  if (any.stringValue !== undefined) return any.stringValue;
+  if (any.intValue !== undefined) {
+    const number = Number(any.intValue);
+    return Number.isSafeInteger(number) ? number : String(any.intValue);
+  }
+  if (any.arrayValue !== undefined) return records(record(any.arrayValue).values).map(plain);
+  if (any.doubleValue !== undefined) return Number(any.doubleValue);
+  if (any.boolValue !== undefined) return any.boolValue;
+  if (any.kvlistValue !== undefined) return attributesOf(record(any.kvlistValue).values);
+  if (any.bytesValue !== undefined) return any.bytesValue;
+  return Array.isArray(value) ? value : undefined;
+}
+
+/** Attributes from a list of `{ key, value }`, as OTLP and Jaeger have them, or from an object. */
+export function attributesOf(list: unknown): Attributes {
+  if (!Array.isArray(list)) return record(list);
+  const attributes: Attributes = {};
+  for (const pair of list) {
+    if (typeof pair?.key === "string" && pair.key !== "__proto__") attributes[pair.key] = plain(pair.value);
+  }
+  return attributes;
+}

@@ -1,0 +1,164 @@
+import { tryJson } from "../input/json.js";
+import { DIALECTS, FIELDS, type Field, type Kind } from "./dialects.js";
+import type { Span } from "./span.js";
+
+/** What one span says, in no dialect. Every key is always present, which keeps a million of them quick to read. */
+export interface Facts {
+  id: string | number;
+  parent: string | number | undefined;
+  kind: Kind | undefined;
+  /** A tool's name, or else the span's. */
+  name: string;
+  start: number;
+  end: number;
+  error: string | undefined;
+  model: string | undefined;
+  provider: string | undefined;
+  inputTokens: number | undefined;
+  outputTokens: number | undefined;
+  cacheReadTokens: number | undefined;
+  cacheWriteTokens: number | undefined;
+  cost: number | undefined;
+  finishReason: string | undefined;
+  conversation: string | undefined;
+  user: string | undefined;
+  /** As the span has them: JSON text or a structured value. */
+  arguments: unknown;
+  result: unknown;
+}
+
+interface Meaning {
+  /** Lower is more trusted. */
+  rank: number;
+  slot: number;
+  kinds?: Map<string, Kind>;
+}
+
+const SLOT = Object.fromEntries(FIELDS.map((field, slot) => [field, slot])) as Record<Field, number>;
+const KIND_SLOT = FIELDS.length;
+
+const MEANINGS = new Map<string, Meaning>();
+for (const { kinds, fields } of DIALECTS) {
+  for (const [key, table] of Object.entries(kinds)) {
+    const spellings = Object.entries(table).flatMap(([kind, values]) =>
+      values.flatMap((value) => [value, value.toUpperCase()].map((form) => [form, kind as Kind] as const)),
+    );
+    MEANINGS.set(key, { rank: MEANINGS.size, slot: KIND_SLOT, kinds: new Map(spellings) });
+  }
+  for (const field of FIELDS) {
+    for (const key of fields[field] ?? []) MEANINGS.set(key, { rank: MEANINGS.size, slot: SLOT[field] });
+  }
+}
+
+const BLANK: unknown[] = Array.from({ length: KIND_SLOT + 1 });
+const ranks = new Int32Array(BLANK.length);
+
+/** A span has far fewer attributes than the dialects have names, so look its attributes up, not the names. */
+function slotsOf({ attributes }: Span): unknown[] {
+  const slots = BLANK.slice();
+  for (const key in attributes) {
+    const meaning = MEANINGS.get(key);
+    if (meaning === undefined) continue;
+    const { slot, rank, kinds } = meaning;
+    let value = attributes[key];
+    if (kinds) value = kinds.get(value as string) ?? kinds.get(String(value).toUpperCase());
+    if (value === undefined || value === null || value === "") continue;
+    if (slots[slot] !== undefined && (ranks[slot] as number) < rank) continue;
+    slots[slot] = value;
+    ranks[slot] = rank;
+  }
+  return slots;
+}
+
+function amount(value: unknown): number | undefined {
+  const number = typeof value === "string" ? Number(value) : value;
+  return typeof number === "number" && number >= 0 && number < Number.POSITIVE_INFINITY ? number : undefined;
+}
+
+function text(value: unknown): string | undefined {
+  return typeof value === "string" ? value : typeof value === "number" ? String(value) : undefined;
+}
+
+/** A list of reasons is a list, its JSON or its Python form, depending on the container. */
+function firstReason(value: unknown): string | undefined {
+  if (typeof value !== "string") return Array.isArray(value) ? text(value[0]) : undefined;
+  return value[0] === "[" || value[0] === "(" ? /[\w.-]+/.exec(value)?.[0] : value;
+}
+
+/** For spans that declare nothing, as Google ADK's `call_llm` and older Pydantic AI tool spans do. */
+function impliedKind(slots: unknown[], span: Span): Kind | undefined {
+  const used = slots[SLOT.inputTokens] !== undefined || slots[SLOT.outputTokens] !== undefined;
+  if (slots[SLOT.model] === undefined && slots[SLOT.tool] !== undefined) return "tool";
+  if (slots[SLOT.model] === undefined) return used ? (slots[SLOT.agent] === undefined ? "model" : "run") : undefined;
+  return used || slots[SLOT.finishReason] !== undefined || span.error !== undefined ? "model" : undefined;
+}
+
+const EMBEDDING_MODEL = /embed|rerank/i;
+const TOOL_SPAN_NAME = /^(?:execute_tool|running tool:?|tool:) +|\.tool$/gi;
+/** Google ADK adds this span beside the real ones when a model calls several tools at once. */
+const MERGED_TOOLS = "(merged";
+
+export function factsOf(span: Span): Facts {
+  const slots = slotsOf(span);
+  const model = text(slots[SLOT.model]);
+  let kind = (slots[KIND_SLOT] as Kind | undefined) ?? impliedKind(slots, span);
+  let { name, error } = span;
+  const outputTokens = amount(slots[SLOT.outputTokens]);
+  if (kind === "model" && !outputTokens && model !== undefined && EMBEDDING_MODEL.test(model)) kind = "other";
+  if (kind === "tool") {
+    name = text(slots[SLOT.tool] ?? span.attributes["traceloop.entity.name"]) ?? name.replace(TOOL_SPAN_NAME, "");
+    if (name.startsWith(MERGED_TOOLS)) kind = "other";
+    if (slots[SLOT.toolStatus] === "error") error ??= "";
+  }
+  if (kind !== undefined && !error) error = text(slots[SLOT.errorType]) ?? error;
+
+  let inputTokens = amount(slots[SLOT.inputTokens]);
+  const cacheReadTokens = amount(slots[SLOT.cacheReadTokens]);
+  const cacheWriteTokens = amount(slots[SLOT.cacheWriteTokens]);
+  const cached = (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
+  // Cached tokens are part of the input, so if they exceed it the producer left them out.
+  if (inputTokens !== undefined && cached > inputTokens) inputTokens += cached;
+  const inputCost = amount(slots[SLOT.inputCost]);
+  const outputCost = amount(slots[SLOT.outputCost]);
+
+  return {
+    id: span.spanId,
+    parent: span.parentId,
+    kind,
+    name,
+    start: span.start,
+    end: span.end,
+    error,
+    model,
+    provider: text(slots[SLOT.provider]),
+    inputTokens,
+    outputTokens,
+    cacheReadTokens,
+    cacheWriteTokens,
+    cost:
+      amount(slots[SLOT.cost]) ??
+      (inputCost === undefined || outputCost === undefined ? undefined : inputCost + outputCost),
+    finishReason: firstReason(slots[SLOT.finishReason]),
+    conversation: text(slots[SLOT.conversation]),
+    user: text(slots[SLOT.user]),
+    arguments: kind === "tool" ? (slots[SLOT.arguments] ?? eventValue(span, "gen_ai.tool.message")) : undefined,
+    result: kind === "tool" ? (slots[SLOT.result] ?? eventValue(span, "gen_ai.choice")) : undefined,
+  };
+}
+
+/** Strands and older instrumentations keep contents in events. */
+export function eventValue(span: Span, name: string): unknown {
+  const attributes = span.events?.findLast((event) => event.name === name)?.attributes;
+  return attributes?.content ?? attributes?.message;
+}
+
+/** Arguments and messages come as JSON text or as structured values. */
+export function structured(value: unknown): unknown {
+  const parsed = typeof value === "string" && /^\s*[[{"\dtfn-]/.test(value) ? tryJson(value) : undefined;
+  return parsed === undefined ? value : parsed;
+}
+
+export function kindOf(span: Span): "run" | "model" | "tool" | undefined {
+  const { kind } = factsOf(span);
+  return kind === "other" ? undefined : kind;
+}

@@ -1,0 +1,97 @@
+import { isRecord } from "../input/json.js";
+import { attributesOf, errorOf, fromNanos, idOf, type Json, record, records } from "./encodings.js";
+import type { Attributes, Span } from "./span.js";
+
+/** Takes each span of a record, or undefined for one that has no ids or no start time. */
+export type TakeSpan = (span: Span | undefined) => void;
+
+function toSpan(raw: Json, resource: Attributes): Span | undefined {
+  const traceId = idOf(raw.traceId, 32);
+  const spanId = idOf(raw.spanId, 16);
+  const start = fromNanos(raw.startTimeUnixNano);
+  if (traceId === undefined || spanId === undefined || !Number.isFinite(start)) return undefined;
+  const end = fromNanos(raw.endTimeUnixNano);
+  const name = typeof raw.name === "string" ? raw.name : "";
+  const attributes = attributesOf(raw.attributes);
+  const span: Span = { traceId, spanId, name, start, end: end > start ? end : start, attributes, resource };
+  const parentId = raw.parentSpanId ? idOf(raw.parentSpanId, 16) : undefined;
+  if (parentId !== undefined) span.parentId = parentId;
+  const error = isRecord(raw.status) ? errorOf(raw.status.code, raw.status.message) : undefined;
+  if (error !== undefined) span.error = error;
+  const events = records(raw.events);
+  if (events.length > 0) {
+    span.events = events.map((event) => ({ name: String(event.name), attributes: attributesOf(event.attributes) }));
+  }
+  if (typeof raw.traceState === "string" && raw.traceState !== "") span.traceState = raw.traceState;
+  return span;
+}
+
+/** Reads an OTLP export request, or Tempo's older names for one. */
+export function readOtlp(request: Json, take: TakeSpan): void {
+  for (const batch of records(request.resourceSpans ?? request.batches)) {
+    const resource = attributesOf(record(batch.resource).attributes);
+    for (const scope of records(batch.scopeSpans ?? batch.instrumentationLibrarySpans)) {
+      for (const raw of records(scope.spans)) take(toSpan(raw, resource));
+    }
+  }
+}
+
+/** The well-formed spans of a parsed OTLP request. */
+export function fromOtlp(request: unknown): Span[] {
+  const spans: Span[] = [];
+  readOtlp(record(request), (span) => span && spans.push(span));
+  return spans;
+}
+
+function anyValue(value: unknown): Json {
+  if (typeof value === "string") return { stringValue: value };
+  if (typeof value === "boolean") return { boolValue: value };
+  if (typeof value === "number") {
+    if (Number.isSafeInteger(value)) return { intValue: String(value) };
+    return { doubleValue: Number.isFinite(value) ? value : String(value) };
+  }
+  if (Array.isArray(value)) return { arrayValue: { values: value.map(anyValue) } };
+  return isRecord(value) ? { kvlistValue: { values: keyValues(value) } } : {};
+}
+
+function keyValues(attributes: Attributes): Json[] {
+  return Object.entries(attributes)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => ({ key, value: anyValue(value) }));
+}
+
+function toNanos(millis: number): string {
+  const whole = Math.floor(millis);
+  return `${whole || ""}${String(Math.floor((millis - whole) * 1e6)).padStart(6, "0")}`;
+}
+
+/** One OTLP JSON export request that holds these spans. */
+export function toOtlp(spans: readonly Span[]): object {
+  const batches = new Map<string, { resource: Json; scopeSpans: [{ scope: Json; spans: Json[] }] }>();
+  for (const span of spans) {
+    const key = JSON.stringify(span.resource);
+    const batch = batches.get(key) ?? {
+      resource: { attributes: keyValues(span.resource) },
+      scopeSpans: [{ scope: { name: "passgate" }, spans: [] }],
+    };
+    batches.set(key, batch);
+    const endTimeUnixNano = toNanos(span.end);
+    batch.scopeSpans[0].spans.push({
+      traceId: span.traceId,
+      spanId: span.spanId,
+      parentSpanId: span.parentId,
+      traceState: span.traceState,
+      name: span.name,
+      startTimeUnixNano: toNanos(span.start),
+      endTimeUnixNano,
+      attributes: keyValues(span.attributes),
+      events: span.events?.map(({ name, attributes }) => ({
+        name,
+        timeUnixNano: endTimeUnixNano,
+        attributes: keyValues(attributes),
+      })),
+      status: span.error === undefined ? undefined : { code: 2, message: span.error },
+    });
+  }
+  return { resourceSpans: [...batches.values()] };
+}

@@ -1,0 +1,113 @@
+import type { calcPrice, ModelPrice } from "@pydantic/genai-prices";
+import * as z from "zod";
+import type { ModelCall } from "./trajectory.js";
+
+const RATE = "must be US dollars per million tokens, such as 2.5";
+const rate = (what: string) => z.number(RATE).min(0, RATE).describe(`US dollars per million ${what}.`);
+
+export const pricesSchema = z
+  .record(
+    z.string(),
+    z.strictObject({
+      input: rate("input tokens"),
+      output: rate("output tokens"),
+      cache_read: rate("input tokens read from the cache. Default: as input").optional(),
+      cache_write: rate("input tokens written to the cache. Default: as input").optional(),
+    }),
+  )
+  .describe("Prices by model name, for models that the built-in list lacks or that you get at another rate.");
+
+export type Prices = z.output<typeof pricesSchema>;
+
+export interface Pricer {
+  /** Loads the built-in price list, if one of these calls needs it. */
+  prepare(calls: Iterable<{ model?: string | undefined }>): Promise<void>;
+  /** US dollars, or undefined if the call's tokens or its model's price are unknown. */
+  costOf(call: ModelCall): number | undefined;
+  /** Models that used tokens and have no price. */
+  unpriced: Set<string>;
+}
+
+const DATE_SUFFIX = /[-@](?:\d{4}-\d\d-\d\d|\d{8}|\d{4}|latest)$/;
+
+/** `openai/gpt-4o-2024-08-06` is also `gpt-4o-2024-08-06` and `gpt-4o`, but never `gpt-4`. */
+function namesOf(model: string): string[] {
+  return [model, model.slice(model.lastIndexOf("/") + 1)].flatMap((name) => [name, name.replace(DATE_SUFFIX, "")]);
+}
+
+/** Some models cost more per token once the input passes a size. */
+function perToken(price: ModelPrice[string], inputTokens: number): number | undefined {
+  if (typeof price !== "object") return price;
+  return price.tiers.findLast((tier) => inputTokens > tier.start)?.price ?? price.base;
+}
+
+/** Prices calls from the suite's prices, else the built-in list as it stood at `date`. Use one for both sides. */
+export function createPricer(prices: Prices = {}, date = new Date()): Pricer {
+  const own = new Map(Object.entries(prices).map(([model, rates]) => [model.toLowerCase(), rates]));
+  const known = new Map<string, Map<string | undefined, ModelPrice | null>>();
+  const unpriced = new Set<string>();
+  let list: typeof calcPrice | undefined;
+
+  function fromSuite(model: string): ModelPrice | undefined {
+    const rates = namesOf(model.toLowerCase())
+      .map((name) => own.get(name))
+      .find(Boolean);
+    if (!rates) return undefined;
+    const { input, output, cache_read, cache_write } = rates;
+    return { input_mtok: input, output_mtok: output, cache_read_mtok: cache_read, cache_write_mtok: cache_write };
+  }
+
+  function fromList(model: string, provider: string | undefined): ModelPrice | undefined {
+    const slash = model.indexOf("/");
+    const bare = model.slice(model.lastIndexOf("/") + 1);
+    // Frameworks put their own name in place of the provider's, and routers put the provider's before the model's.
+    const guesses = [
+      [model, provider],
+      [model.slice(slash + 1), slash > 0 ? model.slice(0, slash) : undefined],
+      [bare, /^(?:\w+\.)?(?:anthropic|amazon|meta|mistral|cohere)\./.test(bare) ? "aws" : undefined],
+    ] as const;
+    for (const [name, providerId] of guesses) {
+      const price = list?.({}, name, { timestamp: date, ...(providerId && { providerId }) })?.model_price;
+      if (price?.input_mtok !== undefined) return price;
+    }
+    return undefined;
+  }
+
+  // The list's own arithmetic takes 20 µs a call, most of it in finding the model, so only the rates come from it.
+  function ratesOf(model: string, provider: string | undefined): ModelPrice | null {
+    let byProvider = known.get(model);
+    if (!byProvider) {
+      byProvider = new Map();
+      known.set(model, byProvider);
+    }
+    let rates = byProvider.get(provider);
+    if (rates === undefined) {
+      rates = fromSuite(model) ?? fromList(model, provider) ?? null;
+      byProvider.set(provider, rates);
+      if (!rates) unpriced.add(model);
+    }
+    return rates;
+  }
+
+  return {
+    unpriced,
+    async prepare(calls) {
+      for (const { model } of calls) {
+        if (list) return;
+        if (model !== undefined && !fromSuite(model)) list = (await import("@pydantic/genai-prices")).calcPrice;
+      }
+    },
+    costOf({ model, provider, inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) {
+      if (model === undefined || inputTokens === undefined || outputTokens === undefined) return undefined;
+      const rates = ratesOf(model, provider);
+      if (!rates) return undefined;
+      const input = perToken(rates.input_mtok, inputTokens) ?? 0;
+      const dollarsPerMillion =
+        (inputTokens - cacheReadTokens - cacheWriteTokens) * input +
+        cacheReadTokens * (perToken(rates.cache_read_mtok, inputTokens) ?? input) +
+        cacheWriteTokens * (perToken(rates.cache_write_mtok, inputTokens) ?? input) +
+        outputTokens * (perToken(rates.output_mtok, inputTokens) ?? 0);
+      return dollarsPerMillion / 1e6;
+    },
+  };
+}

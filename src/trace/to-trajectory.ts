@@ -1,0 +1,106 @@
+import { toModelCall, toToolCall, withFacts } from "./calls.js";
+import type { Facts } from "./facts.js";
+import { inputOf, outputOf } from "./messages.js";
+import { hasUsage, type Outline, outline } from "./outline.js";
+import type { Pricer } from "./prices.js";
+import type { Span } from "./span.js";
+import type { ModelCall, Trajectory } from "./trajectory.js";
+
+const CUT_OFF = /(?:^|\.)(?:length|max_?tokens|max_output_tokens|model_length|model_context_window_exceeded)$/i;
+const WANTS_TOOL = /^(?:tool[_-]calls?|tool_use|function_call)$/i;
+
+function sum(spans: readonly Facts[], key: "inputTokens" | "outputTokens" | "cost"): number | undefined {
+  let total: number | undefined;
+  for (const span of spans) {
+    const value = span[key];
+    if (value !== undefined) total = (total ?? 0) + value;
+  }
+  return total;
+}
+
+/** Unknown if any call that was answered has no price or no tokens: a part must not pass for the whole. */
+function costOf(calls: readonly ModelCall[], pricer: Pricer | undefined): number | undefined {
+  let total: number | undefined;
+  let complete = true;
+  for (const call of calls) {
+    const cost = call.cost ?? pricer?.costOf(call);
+    if (cost !== undefined) {
+      call.cost = cost;
+      total = (total ?? 0) + cost;
+    } else if (call.inputTokens !== undefined || (call.model !== undefined && call.error === undefined)) {
+      complete = false;
+    }
+  }
+  return complete ? total : undefined;
+}
+
+/** The figures and calls of a run, without its messages. The pricer must be prepared for the run's models. */
+export function trajectoryOf(traceId: string, run: Outline<Facts>, pricer: Pricer | undefined): Trajectory {
+  const { spans, runs, models, tools, totals } = run;
+  const modelCalls = models.map(toModelCall);
+  // Background work can share a trace with the run and long outlast it.
+  const timed = runs.length + models.length + tools.length > 0 ? [runs, models, tools] : [spans];
+  let start = spans.length > 0 ? Number.POSITIVE_INFINITY : 0;
+  let end = 0;
+  for (const list of timed) {
+    for (const span of list) {
+      start = Math.min(start, span.start);
+      end = Math.max(end, span.end);
+    }
+  }
+  const trajectory: Trajectory = { traceId, start, end, modelCalls };
+
+  // A model that asked for a tool and was called again had it run by code that records no spans.
+  const toolsUnseen = (model: Facts, index: number) =>
+    index < models.length - 1 && WANTS_TOOL.test(model.finishReason ?? "");
+  if (tools.length > 0 || (models.length > 0 && !models.some(toolsUnseen))) {
+    trajectory.toolCalls = tools.map(toToolCall);
+  }
+  if (models.length > 0) trajectory.steps = models.length;
+
+  const counted = models.some(hasUsage) ? models : totals;
+  const inputTokens = sum(counted, "inputTokens");
+  const outputTokens = sum(counted, "outputTokens");
+  if (inputTokens !== undefined) trajectory.inputTokens = inputTokens;
+  if (outputTokens !== undefined) trajectory.outputTokens = outputTokens;
+
+  const statesCost = (span: Facts) => span.cost !== undefined;
+  const priced = costOf(counted === models ? modelCalls : totals.map(toModelCall), pricer);
+  const cost = !models.some(statesCost) && totals.every(statesCost) ? (sum(totals, "cost") ?? priced) : priced;
+  if (cost !== undefined) trajectory.cost = cost;
+
+  for (const { finishReason } of models) {
+    if (finishReason !== undefined) trajectory.truncated ||= finishReason !== "stop" && CUT_OFF.test(finishReason);
+  }
+  const conversation = (runs.find(hasConversation) ?? spans.find(hasConversation))?.conversation;
+  if (conversation !== undefined) trajectory.conversation = conversation;
+  return trajectory;
+}
+
+const hasConversation = (span: Facts): boolean => span.conversation !== undefined;
+
+/** Adds what the user asked and what the agent replied: from the run's own span if it says, else from a model call. */
+export function addMessages<F extends Facts>(
+  trajectory: Trajectory,
+  { runs, models }: Outline<F>,
+  read: Record<"input" | "reply", (span: F) => string | undefined>,
+): void {
+  const places = { input: [...runs, ...models], reply: [...runs.slice(-1), ...models.slice(-1)] };
+  for (const key of ["input", "reply"] as const) {
+    for (const span of places[key]) {
+      const text = read[key](span);
+      if (text === undefined) continue;
+      trajectory[key] = text;
+      break;
+    }
+  }
+}
+
+/** Reads the spans of one run, in any order and any dialect. Without a pricer, only stated costs are known. */
+export async function toTrajectory(spans: readonly Span[], pricer?: Pricer): Promise<Trajectory> {
+  const run = outline(spans.map(withFacts));
+  await pricer?.prepare([...run.models, ...run.totals].filter((span) => span.cost === undefined && hasUsage(span)));
+  const trajectory = trajectoryOf(spans[0]?.traceId ?? "", run, pricer);
+  addMessages(trajectory, run, { input: ({ span }) => inputOf(span), reply: ({ span }) => outputOf(span) });
+  return trajectory;
+}
