@@ -1,3 +1,4 @@
+import type { Place } from "../process/child.js";
 import type { SpanContext } from "../trace/record.js";
 import type { Span } from "../trace/span.js";
 import type { Toolbox, ToolDescription } from "../world/tool.js";
@@ -38,17 +39,17 @@ export interface Worker {
   stop(): Promise<void>;
 }
 
-/** Where a worker runs. */
-export interface Workplace {
-  /** The suite's folder, and the repository's root, in this version's copy. */
-  folder: string;
+/**
+ * Where a worker runs: the suite's folder in this version's copy, with an environment that is free of the runner's
+ * credentials and points at this worker's recorder.
+ */
+export interface Workplace extends Place {
+  /** The repository's root in this version's copy. */
   root: string;
-  /** The whole environment: free of the runner's credentials, and pointing at this worker's recorder. */
-  env: Record<string, string>;
-  /** Takes whatever the agent prints. */
-  log(text: string): void;
-  /** The trial's timeout, which also bounds starting up. */
+  /** The trial's timeout. */
   timeoutMs: number;
+  /** Aborted when starting has taken too long, or on Ctrl-C. */
+  starting: AbortSignal;
 }
 
 /** Rejects if the agent cannot start. */

@@ -1,0 +1,86 @@
+import * as z from "zod";
+import { duration } from "../input/quantity.js";
+import type { StartWorker } from "./agent.js";
+import { commandAgent } from "./command.js";
+import { moduleAgent } from "./module.js";
+
+interface Kind<Spec> {
+  schema: z.ZodType<Spec>;
+  /** The agent's files that the suite names, from the suite's folder. */
+  files(spec: Spec): string[];
+  /** Called once for each version. */
+  prepare(spec: Spec): StartWorker | Promise<StartWorker>;
+}
+
+const kind = <Spec>(definition: Kind<Spec>): Kind<Spec> => definition;
+const filled = z.string().trim().min(1);
+
+const KINDS = {
+  module: kind({
+    schema: filled.describe("A JavaScript file whose default export is async (task) => reply."),
+    files: (file) => [file],
+    prepare: moduleAgent,
+  }),
+  command: kind({
+    schema: z
+      .union([filled, z.tuple([filled], z.string())])
+      .describe("A shell command, or a program and its arguments. It reads a task as JSON and prints the reply."),
+    files: () => [],
+    prepare: commandAgent,
+  }),
+};
+
+type KindName = keyof typeof KINDS;
+const NAMES = Object.keys(KINDS) as KindName[];
+const kindKeys = Object.fromEntries(NAMES.map((name) => [name, KINDS[name].schema.optional()])) as {
+  [Name in KindName]: z.ZodOptional<(typeof KINDS)[Name]["schema"]>;
+};
+
+const DAY_MS = 86_400_000;
+
+export const agentSchema = z
+  .strictObject({
+    ...kindKeys,
+    setup: filled.optional().describe("A shell command, run once in each version's copy, such as npm ci."),
+    timeout: duration
+      .refine((ms) => ms > 0 && ms <= DAY_MS, "must be above 0s and at most 24h")
+      .prefault("60s")
+      .describe("How long one trial may take, all its turns together."),
+    secrets: z
+      .array(
+        z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, such as OPENAI_API_KEY, not its value"),
+      )
+      .default([])
+      .describe("Environment variables that must be set. Their values are masked in every output."),
+    paths: z
+      .array(filled)
+      .min(1)
+      .optional()
+      .describe("Files, folders and globs that the agent depends on. If none changed, no trial is run."),
+    concurrency: z
+      .int()
+      .min(1)
+      .max(256)
+      .optional()
+      .describe("Trials at once, both sides together. Default 4; 1 with before_trial, after_trial or verify."),
+    before_trial: filled.optional().describe("A shell command run before each trial, to reset your own sandbox."),
+    after_trial: filled.optional().describe("A shell command run after each trial, however it ended."),
+  })
+  .superRefine((agent, context) => {
+    const named = NAMES.filter((name) => agent[name] !== undefined);
+    if (named.length === 1) return;
+    const message =
+      named.length === 0
+        ? `needs one of ${NAMES.join(", ")}, such as module: ./agent.mjs`
+        : `has both ${named.join(" and ")}. Keep one`;
+    context.addIssue({ code: "custom", message });
+  });
+
+export type Agent = z.output<typeof agentSchema>;
+
+/** The agent's kind, applied to what the suite says of it. */
+export function kindOf(agent: Agent): { name: KindName; files: string[]; prepare(): Promise<StartWorker> } {
+  const name = NAMES.find((each) => agent[each] !== undefined) as KindName;
+  const { files, prepare } = KINDS[name] as Kind<unknown>;
+  return { name, files: files(agent[name]), prepare: async () => prepare(agent[name]) };
+}

@@ -1,0 +1,37 @@
+// A worker that loads the agent once and then takes task after task, over the protocol of process/peer.ts.
+// Its requests are { load } and then { task }; it calls a tool with { name, arguments }.
+import { isRecord } from "../input/json.js";
+import { type Command, unlessAborted } from "../process/child.js";
+import { type Peer, startPeer } from "../process/peer.js";
+import type { Toolbox, ToolOutcome } from "../world/tool.js";
+import type { Worker, Workplace } from "./agent.js";
+
+export async function startLongLived(command: Command, load: unknown, workplace: Workplace): Promise<Worker> {
+  let toolbox: Toolbox | undefined;
+  const callTool = async (call: unknown): Promise<ToolOutcome> =>
+    toolbox && isRecord(call) ? toolbox.call(String(call.name), call.arguments ?? {}) : { error: "The trial is over." };
+  let peer: Peer;
+  const start = async (signal: AbortSignal): Promise<void> => {
+    peer = startPeer(command, workplace, callTool);
+    try {
+      await unlessAborted(peer.ask({ load }), signal);
+    } catch (error) {
+      await peer.stop();
+      throw error;
+    }
+  };
+  await start(workplace.starting);
+  return {
+    async reply(task, turn) {
+      // What an earlier trial left behind may have ended the process; that is not this trial's failure.
+      if (!peer.alive) await start(turn.signal);
+      toolbox = turn.toolbox;
+      try {
+        return await unlessAborted(peer.ask({ task }), turn.signal);
+      } finally {
+        toolbox = undefined;
+      }
+    },
+    stop: () => peer.stop(),
+  };
+}

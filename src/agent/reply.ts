@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { isRecord } from "../input/json.js";
+import { Fault } from "../runs/fault.js";
+
+const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+
+const toolSchema = z.preprocess(
+  (tool) => (typeof tool === "string" ? { name: tool } : tool),
+  z.object({
+    name: z.string(),
+    arguments: z.unknown().optional(),
+    result: z.unknown().optional(),
+    error: z
+      .unknown()
+      .transform((error) => (error ? asText(error) : undefined))
+      .optional(),
+  }),
+);
+
+// Python's None stands for a missing field.
+const replySchema = z.object({
+  output: z.unknown().transform((output) => asText(output ?? "")),
+  tools: z.array(toolSchema).nullish(),
+  steps: z.int().min(0).nullish(),
+  cost: z.number().min(0).nullish(),
+  state: z.unknown().optional(),
+  messages: z.array(z.unknown()).nullish(),
+});
+
+export type Reply = z.output<typeof replySchema>;
+
+/** Throws a `Fault` if the agent says that it is not to blame, and any other error if the reply is not one. */
+export function readReply(reply: unknown): Reply {
+  if (typeof reply === "string") return { output: reply };
+  if (isRecord(reply) && reply.fault) {
+    const why = asText(reply.fault);
+    throw new Fault("provider", why, /\b429\b|rate.?limit|too many requests/i.test(why) ? 0 : undefined);
+  }
+  if (!isRecord(reply) || !("output" in reply)) {
+    const got = isRecord(reply)
+      ? `an object with the keys ${Object.keys(reply).join(", ")}`
+      : asText(reply ?? "nothing");
+    throw new Error(`The agent returned ${got}. Return a string, or an object with "output".`);
+  }
+  const parsed = replySchema.safeParse(reply);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new Error(`The reply's ${issue?.path.join(".")} is not valid (${issue?.message}).`);
+}

@@ -1,0 +1,128 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import type { Duplex, Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "../input/error.js";
+import { MEGABYTE } from "../input/text.js";
+import { killGroupAtExit } from "./janitor.js";
+import { eachLine } from "./lines.js";
+import { membersOf, signal, TREE_VARIABLE } from "./tree.js";
+
+/** Where a process runs. */
+export interface Place {
+  folder: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+  /** Takes whatever the process prints, a line at a time. */
+  log(text: string): void;
+}
+
+/** A shell command, or a program and its arguments. */
+export type Command = string | readonly [string, ...string[]];
+
+export interface Ending {
+  status: number | null;
+  /** Such as "exited with status 1: the last lines that it printed". */
+  description: string;
+}
+
+export interface Child {
+  stdout: Readable;
+  /** File descriptor 3, for messages that must not be mixed with what the process prints. */
+  channel: Duplex;
+  ended: Promise<Ending>;
+  /** Ends the process and every process that it started. */
+  stop(): Promise<void>;
+}
+
+const GRACE_MS = 1000;
+const LAST_LINES = 4;
+
+export function startChild(command: Command, { folder, env, log }: Place, input = ""): Child {
+  const [program, ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
+  const mark = randomUUID();
+  const child = spawn(program, args, {
+    cwd: folder,
+    env: { ...env, [TREE_VARIABLE]: mark },
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
+  });
+  const { pid, stdin, stdout, stderr } = child;
+  const channel = child.stdio[3] as Duplex;
+  // A process need not read what it is sent.
+  for (const stream of [stdin, channel]) stream.on("error", () => {});
+  stdin.end(input);
+  const [lastOutput, lastErrors] = [logged(stdout, log), logged(stderr, log)];
+  const release = pid === undefined ? undefined : killGroupAtExit(pid);
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  const exited = new Promise<[number | null, string]>((resolve) => {
+    child.once("exit", (status, name) =>
+      resolve([status, name ? `was killed by ${name}` : `exited with status ${status}`]),
+    );
+    child.once("error", (error) =>
+      resolve([
+        null,
+        `could not be started (${codeOf(error) === "ENOENT" ? `${program} was not found` : error.message})`,
+      ]),
+    );
+  });
+  const ended = exited.then(async ([status, how]): Promise<Ending> => {
+    if (pid !== undefined) signal(-pid, "SIGKILL");
+    release?.();
+    channel.resume();
+    // A process that left the group may hold the pipes open.
+    await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
+    for (const stream of [stdout, stderr, channel]) stream.destroy();
+    const last = (lastErrors.length > 0 ? lastErrors : lastOutput).join("\n");
+    return { status, description: last ? `${how}: ${last}` : how };
+  });
+  return {
+    stdout,
+    channel,
+    ended,
+    async stop() {
+      const members = membersOf(mark);
+      if (pid !== undefined && child.exitCode === null && child.signalCode === null) {
+        signal(-pid, "SIGTERM");
+        const forced = setTimeout(signal, GRACE_MS, -pid, "SIGKILL");
+        await exited;
+        clearTimeout(forced);
+      }
+      for (const member of members) signal(member, "SIGKILL");
+      await ended;
+    },
+  };
+}
+
+/** Logs a stream, and keeps its last lines that say something: not stack frames. */
+function logged(stream: Readable, log: Place["log"]): string[] {
+  const last: string[] = [];
+  eachLine(stream, MEGABYTE, (line) => {
+    log(`${line}\n`);
+    if (/^\s*$|^\s+(at |File ")|^\s*[~^}]+$|^Node\.js v/.test(line)) return;
+    if (last.push(line.trim()) > LAST_LINES) last.shift();
+  });
+  return last;
+}
+
+/** Settles as `work` does, unless the signal is aborted first. */
+export function unlessAborted<T>(work: Promise<T>, abort: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(abort.reason);
+    if (abort.aborted) giveUp();
+    abort.addEventListener("abort", giveUp);
+    work.then(resolve, reject).finally(() => abort.removeEventListener("abort", giveUp));
+  });
+}
+
+/** Runs a command to its end. What it deliberately leaves running, such as a database, is only ended on an abort. */
+export async function runToEnd(command: Command, place: Place, abort: AbortSignal, input?: string): Promise<Ending> {
+  abort.throwIfAborted();
+  const child = startChild(command, place, input);
+  try {
+    return await unlessAborted(child.ended, abort);
+  } catch (error) {
+    await child.stop();
+    throw error;
+  }
+}

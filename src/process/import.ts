@@ -1,0 +1,8 @@
+import { pathToFileURL } from "node:url";
+
+/** Imports one of the user's modules, by its path from the current folder. */
+export async function importFile(file: string): Promise<Record<string, unknown>> {
+  const exported = await import(pathToFileURL(file).href);
+  // TypeScript compiled to CommonJS keeps its exports one level down.
+  return exported.default?.__esModule ? exported.default : exported;
+}

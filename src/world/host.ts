@@ -1,0 +1,43 @@
+import { messageOf } from "../input/error.js";
+import type { Place } from "../process/child.js";
+import { startHost } from "../process/host.js";
+import type { ToolDescription, ToolOutcome } from "./tool.js";
+
+export interface ToolRequest {
+  name: string;
+  args: unknown;
+  state: unknown;
+}
+
+export interface ToolResponse {
+  outcome: ToolOutcome;
+  state: unknown;
+}
+
+/** One version's simulated tools. They run in a process of their own, and keep no state between calls. */
+export interface ToolHost {
+  tools: ToolDescription[];
+  run(request: ToolRequest, signal: AbortSignal): Promise<ToolResponse>;
+  /** Why these arguments do not fit the tool's schema, if they do not. */
+  invalid(name: string, args: unknown): string | undefined;
+  stop(): Promise<void>;
+}
+
+export async function startToolHost(file: string, place: Place, starting: AbortSignal): Promise<ToolHost> {
+  const [host, { compileSchemas }] = await Promise.all([
+    startHost("tools.worker.js", file, place, starting),
+    import("./arguments.js"),
+  ]);
+  const tools = host.loaded as ToolDescription[];
+  try {
+    return {
+      tools,
+      run: (request, signal) => host.ask(request, signal) as Promise<ToolResponse>,
+      invalid: compileSchemas(tools),
+      stop: host.stop,
+    };
+  } catch (error) {
+    await host.stop();
+    throw new Error(`${file}: ${messageOf(error)}`);
+  }
+}
