@@ -13,7 +13,8 @@ function figures(row: Row): string {
 
 /** One test for the verdict and one for each row. Only what blocks fails, so the XML agrees with the exit status. */
 export function verdictJunit(verdict: Verdict): string {
-  const builder = junit.newBuilder();
+  // The package's types put the builder under `default`, but it is the module itself.
+  const builder = (junit as unknown as typeof junit.default).newBuilder();
   const name = excerpt(verdict.suite?.name ?? `passgate ${verdict.mode}`);
   const suite = builder.testSuite().name(name);
 
