@@ -1,0 +1,139 @@
+// Chat Completions and embeddings at any OpenAI-compatible endpoint.
+import OpenAI, { APIError } from "openai";
+import { messageOf } from "../input/error.js";
+import { excerpt } from "../input/plain.js";
+import { Fault } from "../runs/fault.js";
+import { type Chat, type ChatReply, type Embed, type Form, type Message, Rejected } from "./model.js";
+import { keyVariable, type ModelSettings } from "./schema.js";
+
+const OPENAI = "https://api.openai.com/v1";
+const EMBEDDING_BATCH = 64;
+/** Some 500 tokens, which is all that small embedding models take. */
+const EMBEDDED_CHARACTERS = 2000;
+const BAD_REQUESTS = [400, 404, 413, 422];
+
+/** Reads passgate's own environment, never an agent's, so these calls do not pass through the recorder. */
+function connect(model: string, settings: ModelSettings, maxRetries: number) {
+  const baseURL = settings.base_url ?? (process.env.OPENAI_BASE_URL || OPENAI);
+  const variable = keyVariable(settings);
+  const key = (variable && process.env[variable]?.trim()) || undefined;
+  const host = URL.canParse(baseURL) ? new URL(baseURL).host : "$OPENAI_BASE_URL, which is not a URL";
+  const client = new OpenAI({
+    baseURL,
+    apiKey: key ?? "none",
+    maxRetries,
+    ...(key === undefined && { defaultHeaders: { Authorization: null } }),
+    ...(settings.base_url && { organization: null, project: null }),
+  });
+
+  function explained(error: unknown): Error {
+    const said = key ? messageOf(error).replaceAll(key, "***") : messageOf(error);
+    const message = `${model} at ${host}: ${excerpt(said, 400)}`;
+    const { status, headers } = error instanceof APIError ? error : { status: undefined, headers: undefined };
+    if (BAD_REQUESTS.includes(status)) {
+      return new Rejected(message, status === 413 || /context.(length|size|window)|too (long|large)/i.test(said));
+    }
+    if (status === 401 || status === 403) {
+      const fix = variable ? `Check ${variable}.` : 'Name the variable that holds the key, in "api_key_env".';
+      return new Fault("provider", `${message} ${fix}`);
+    }
+    return new Fault("provider", message, status === 429 ? 1000 * Number(headers?.get("retry-after")) || 0 : undefined);
+  }
+
+  async function send<Result>(call: (client: OpenAI) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    if (key === undefined && (settings.api_key_env || baseURL === OPENAI)) {
+      throw new Fault("provider", `${model} needs a key. Set it: export ${variable}=...`);
+    }
+    try {
+      return await call(client);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw explained(error);
+    }
+  }
+
+  /** Adds the user's own fields, and drops those that they set to null. */
+  function body<Body extends object>(fields: Body): Body {
+    const entries = Object.entries({ ...fields, ...settings.extra_body });
+    return Object.fromEntries(entries.filter(([, value]) => value !== null)) as Body;
+  }
+
+  return { send, body, isOpenAi: /\.(openai|azure)\.com$/.test(host) };
+}
+
+function wireMessage(message: Message): OpenAI.ChatCompletionMessageParam {
+  if (message.role === "tool") return { role: "tool", tool_call_id: message.call.id, content: message.content };
+  if (message.role !== "assistant" || !message.calls?.length) return { role: message.role, content: message.content };
+  const calls = message.calls.map(({ id, ...call }) => ({ id, type: "function" as const, function: call }));
+  return { role: "assistant", content: message.content || null, tool_calls: calls };
+}
+
+function responseFormat(form: Form): OpenAI.ResponseFormatJSONSchema {
+  const fields = Object.entries(form).map(([name, kind]) => [
+    name,
+    { type: "string", ...(kind !== "text" && { enum: kind }) },
+  ]);
+  const properties = Object.fromEntries(fields);
+  const schema = { type: "object", properties, required: Object.keys(form), additionalProperties: false };
+  return { type: "json_schema", json_schema: { name: "answer", strict: true, schema } };
+}
+
+function replyOf({ choices, usage, model }: OpenAI.ChatCompletion, asked: string): ChatReply {
+  const choice = choices?.[0];
+  if (!choice?.message) throw new Error("the answer is not a chat completion. Does the base URL end in /v1?");
+  return {
+    text: choice.message.content ?? choice.message.refusal ?? "",
+    calls: (choice.message.tool_calls ?? []).flatMap((call) =>
+      "function" in call ? [{ id: call.id, name: call.function.name, arguments: call.function.arguments }] : [],
+    ),
+    usage: {
+      model: model || asked,
+      finishReason: choice.finish_reason ?? undefined,
+      inputTokens: usage?.prompt_tokens,
+      outputTokens: usage?.completion_tokens,
+      cacheReadTokens: usage?.prompt_tokens_details?.cached_tokens,
+    },
+  };
+}
+
+export function hostedChat(model: string, settings: ModelSettings, retries: number): Chat {
+  const { send, body, isOpenAi } = connect(model, settings, retries);
+  return ({ messages, tools = [], form, seed }, signal) => {
+    const request = body({
+      model,
+      messages: messages.map(wireMessage),
+      ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function" as const, function: tool })) }),
+      ...(form && { response_format: responseFormat(form) }),
+      temperature: settings.temperature,
+      // OpenAI's reasoning models refuse the older name, and some other servers ignore the newer one.
+      [isOpenAi ? "max_completion_tokens" : "max_tokens"]: settings.max_tokens,
+      seed,
+    });
+    return send(async (client) => replyOf(await client.chat.completions.create(request, { signal }), model), signal);
+  };
+}
+
+export function hostedEmbed(model: string, settings: ModelSettings): Embed {
+  const { send, body } = connect(model, settings, 2);
+  const embedBatch = (texts: string[]) =>
+    send(async (client) => {
+      const input = texts.map((text) => text.slice(0, EMBEDDED_CHARACTERS) || " ");
+      const { data } = await client.embeddings.create(body({ model, input, encoding_format: "float" as const }));
+      if (data?.length !== input.length) throw new Error(`the answer does not hold ${input.length} embeddings.`);
+      return data.sort((a, b) => a.index - b.index).map(({ embedding }) => normalised(embedding));
+    }).catch((error) => {
+      throw error instanceof Rejected ? new Fault("harness", error.message) : error;
+    });
+  return async (texts) => {
+    const vectors: number[][] = [];
+    while (vectors.length < texts.length) {
+      vectors.push(...(await embedBatch(texts.slice(vectors.length, vectors.length + EMBEDDING_BATCH))));
+    }
+    return vectors;
+  };
+}
+
+function normalised(vector: number[]): number[] {
+  const length = Math.hypot(...vector) || 1;
+  return vector.map((value) => value / length);
+}

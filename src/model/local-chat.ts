@@ -1,0 +1,59 @@
+import { randomInt } from "node:crypto";
+import type { PreTrainedModel, PreTrainedTokenizer } from "@huggingface/transformers";
+import { tryJson } from "../input/json.js";
+import { type Generation, generatorFor } from "./generate.js";
+import type { Library } from "./load.js";
+import type { ChatReply, Form } from "./model.js";
+import type { LocalChatRequest } from "./protocol.js";
+import { LOCAL_SAMPLING } from "./schema.js";
+import { prompterFor } from "./template.js";
+import { readToolCalls } from "./tool-calls.js";
+
+const FIELD_TOKENS = 96;
+const STRING_BODY = /^(?:[^"\\\n]|\\.)*/;
+const STRING_END = /^(?:[^"\\\n]|\\.)*["\n]/;
+/** Past this, a model is making up its tool's answer. */
+const INVENTED_RESULT = /<tool_response>[\s\S]*/;
+
+export function chatWith(library: Library, model: PreTrainedModel, tokenizer: PreTrainedTokenizer) {
+  const generate = generatorFor(library, model, tokenizer);
+  const promptOf = prompterFor((messages, tools) => {
+    const options = { tools, tokenize: false, add_generation_prompt: true, enable_thinking: false } as const;
+    return tokenizer.apply_chat_template(messages as { role: string; content: string }[], options);
+  });
+
+  /** Writes the JSON's punctuation itself and leaves the model only the values, so even a tiny one keeps the form. */
+  async function fillForm(form: Form, generation: Generation): Promise<ChatReply> {
+    let text = "";
+    const usage = { inputTokens: 0, outputTokens: 0, finishReason: "stop" };
+    for (const [name, kind] of Object.entries(form)) {
+      text += `${text ? ", " : "{"}"${name}": `;
+      const among = kind === "text" ? undefined : kind.map(firstToken);
+      const limits = among ? { among, maxTokens: 1, temperature: 0 } : { until: STRING_END };
+      const written = await generate({ ...generation, ...limits, prompt: `${generation.prompt}${text}"` });
+      const body = STRING_BODY.exec(written.text)?.[0] ?? "";
+      text += JSON.stringify(among ? kind[among.indexOf(written.tokens[0] ?? -1)] : (tryJson(`"${body}"`) ?? body));
+      usage.inputTokens ||= written.promptTokens;
+      usage.outputTokens += written.tokens.length;
+    }
+    return { text: `${text}}`, calls: [], usage };
+  }
+
+  /** The word as it is spelt after an opening quote, where some tokenizers would otherwise add a space. */
+  function firstToken(word: string): number {
+    const encode = (text: string) => tokenizer.encode(text, { add_special_tokens: false });
+    return encode(`: "${word}`)[encode(': "').length] ?? encode(word)[0] ?? 0;
+  }
+
+  return async (request: LocalChatRequest, signal: AbortSignal): Promise<ChatReply> => {
+    const { messages, tools = [], form, seed = randomInt(2 ** 31), temperature = LOCAL_SAMPLING.temperature, max_tokens } = request;
+    library.random.seed(seed);
+    const maxTokens = max_tokens ?? (form ? FIELD_TOKENS : LOCAL_SAMPLING.max_tokens);
+    const generation = { prompt: promptOf(messages, tools), maxTokens, temperature, signal };
+    if (form) return fillForm(form, generation);
+    const { text, tokens, promptTokens, cutOff } = await generate({ ...generation, until: INVENTED_RESULT });
+    const reply = readToolCalls(text.replace(INVENTED_RESULT, ""), tools, 100 * messages.length);
+    const finishReason = cutOff ? "length" : reply.calls.length > 0 ? "tool_calls" : "stop";
+    return { ...reply, usage: { inputTokens: promptTokens, outputTokens: tokens.length, finishReason } };
+  };
+}

@@ -1,0 +1,68 @@
+import type { ModelCall } from "../trace/trajectory.js";
+
+export interface ToolRequest {
+  id: string;
+  name: string;
+  /** As the model wrote them, which need not be valid JSON. */
+  arguments: string;
+}
+
+export type Message =
+  | { role: "system" | "user"; content: string }
+  | { role: "assistant"; content: string; calls?: ToolRequest[] }
+  | { role: "tool"; content: string; call: ToolRequest };
+
+export interface ModelTool {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+/** The fields of a JSON object, in the order in which they are written: free text, or one of a few words. */
+export type Form = Record<string, "text" | readonly string[]>;
+
+export interface ChatRequest {
+  messages: Message[];
+  tools?: ModelTool[];
+  /** Holds the reply to this shape, where the model's server can. */
+  form?: Form;
+  seed?: number;
+}
+
+export interface ChatReply {
+  text: string;
+  calls: ToolRequest[];
+  usage: Omit<ModelCall, "start" | "end" | "error">;
+}
+
+/** Rejects with `Rejected`, with a `Fault` on an outage, or with the signal's reason. */
+export type Chat = (request: ChatRequest, signal?: AbortSignal) => Promise<ChatReply>;
+
+/** One vector of length 1 for each text. */
+export type Embed = (texts: readonly string[]) => Promise<number[][]>;
+
+export interface ModelContext {
+  /** What a relative path is relative to. */
+  folder: string;
+  /** Shows the progress of a download or an install. */
+  note?(text: string): void;
+  /** Told of each chat call, so that a budget can count it. */
+  onCall?(call: ModelCall): void;
+}
+
+/** The model refused the request itself, so sending it again would not help. */
+export class Rejected extends Error {
+  override name = "Rejected";
+  /** The request does not fit the model's context. */
+  readonly tooLong: boolean;
+
+  constructor(message: string, tooLong = false) {
+    super(message);
+    this.tooLong = tooLong;
+  }
+}
+
+/** The cosine of two vectors of length 1. */
+export function similarity(a: readonly number[], b: readonly number[]): number {
+  return a.reduce((sum, value, index) => sum + value * (b[index] ?? 0), 0);
+}

@@ -1,0 +1,92 @@
+// Turns a conversation into a local model's prompt, whatever its chat template can and cannot show.
+import { tryJson } from "../input/json.js";
+import type { Message, ModelTool } from "./model.js";
+import { readToolCalls } from "./tool-calls.js";
+
+/** A model's own chat template, given messages and tools in the form that Hugging Face templates expect. */
+export type Template = (messages: object[], tools?: object[]) => string;
+
+export type Prompter = (messages: Message[], tools: ModelTool[]) => string;
+
+const PROBE_TOOL = { name: "probe", description: "PROBE_TOOL", parameters: { type: "object", properties: {} } };
+const PROBE_CALL = { id: "call00000", name: "probe", arguments: '{"text":"PROBE_ARGUMENT"}' };
+
+function nativePrompt(template: Template, messages: Message[], tools: ModelTool[]): string {
+  const wire = messages.map((message) => {
+    const { role, content } = message;
+    if (role === "tool") return { role, content, name: message.call.name, tool_call_id: message.call.id };
+    if (role !== "assistant" || !message.calls?.length) return { role, content };
+    const calls = message.calls.map(({ id, name, arguments: args }) => ({
+      id,
+      type: "function",
+      function: { name, arguments: tryJson(args) ?? args },
+    }));
+    return { role, content, tool_calls: calls };
+  });
+  return template(wire, tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined);
+}
+
+function renders(template: Template, messages: Message[], tools: ModelTool[] = []): string {
+  try {
+    return nativePrompt(template, messages, tools);
+  } catch {
+    return "";
+  }
+}
+
+/** Whether the template shows tools and their results, and writes calls in a form that can be read back. */
+function takesTools(template: Template): boolean {
+  const exchange: Message[] = [
+    { role: "user", content: "Hello" },
+    { role: "assistant", content: "", calls: [PROBE_CALL] },
+    { role: "tool", content: "PROBE_RESULT", call: PROBE_CALL },
+  ];
+  const prompt = renders(template, exchange, [PROBE_TOOL]);
+  const { calls } = readToolCalls(prompt.slice(prompt.indexOf("Hello")).replace(/<\/?think>/g, ""), [PROBE_TOOL]);
+  const readBack = calls.some((call) => call.name === PROBE_CALL.name && call.arguments === PROBE_CALL.arguments);
+  return readBack && prompt.includes("PROBE_TOOL") && prompt.includes("PROBE_RESULT");
+}
+
+function toolInstructions(tools: ModelTool[]): string {
+  return [
+    "You can call these tools:",
+    ...tools.map((tool) => JSON.stringify(tool)),
+    'To call one, write <tool_call>{"name": "TOOL", "arguments": {...}}</tool_call> and wait for its result.',
+  ].join("\n");
+}
+
+function asPlainText(message: Message): Message {
+  if (message.role === "tool") return { role: "user", content: `<tool_response>${message.content}</tool_response>` };
+  if (message.role !== "assistant") return message;
+  const calls = (message.calls ?? []).map(
+    (call) => `<tool_call>{"name": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}</tool_call>`,
+  );
+  return { role: "assistant", content: [message.content, ...calls].filter(Boolean).join("\n") };
+}
+
+/** Many templates insist that roles alternate. */
+function joinNeighbours(messages: Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (last?.role === message.role && last.role !== "tool") last.content += `\n\n${message.content}`;
+    else joined.push({ ...message });
+  }
+  return joined;
+}
+
+export function prompterFor(template: Template): Prompter {
+  const native = takesTools(template);
+  const greeting: Message[] = [
+    { role: "system", content: "PROBE_SYSTEM" },
+    { role: "user", content: "Hello" },
+  ];
+  const systemRole = renders(template, greeting).includes("PROBE_SYSTEM") ? "system" : "user";
+  return (messages, tools) => {
+    const described: Message[] = tools.length > 0 ? [{ role: "system", content: toolInstructions(tools) }] : [];
+    const shown = (native ? messages : [...described, ...messages.map(asPlainText)]).map(
+      (message): Message => (message.role === "system" ? { role: systemRole, content: message.content } : message),
+    );
+    return nativePrompt(template, joinNeighbours(shown), native ? tools : []);
+  };
+}
