@@ -2,6 +2,7 @@ import * as z from "zod";
 import { duration } from "../input/quantity.js";
 import type { StartWorker } from "./agent.js";
 import { commandAgent } from "./command.js";
+import { modelAgentSchema, startModelAgent } from "./model.js";
 import { moduleAgent } from "./module.js";
 
 interface Kind<Spec> {
@@ -28,6 +29,7 @@ const KINDS = {
     files: () => [],
     prepare: commandAgent,
   }),
+  model: kind({ schema: modelAgentSchema, files: ({ prompt }) => [prompt], prepare: startModelAgent }),
 };
 
 type KindName = keyof typeof KINDS;

@@ -1,0 +1,96 @@
+// An agent with no code of its own: a model, a prompt file and the world's tools.
+import { resolve } from "node:path";
+import * as z from "zod";
+import { messageOf } from "../input/error.js";
+import { tryJson } from "../input/json.js";
+import { MEGABYTE, readText } from "../input/text.js";
+import type { Chat, ChatReply, ChatRequest, Message, ModelContext, ToolRequest } from "../model/model.js";
+import { openChat } from "../model/open.js";
+import { chatModelName, checkSource, LOCAL_SAMPLING, modelFields, objectHint } from "../model/schema.js";
+import { modelSpan, now } from "../trace/record.js";
+import type { StartWorker, Task, Turn } from "./agent.js";
+
+const STEPS = "must be a whole number from 1 to 1000";
+
+export const modelAgentSchema = z
+  .strictObject(
+    {
+      ...modelFields,
+      prompt: z.string("must name the file that holds the system prompt").min(1).describe("The system prompt's file."),
+      max_steps: z
+        .int(STEPS)
+        .min(1, STEPS)
+        .max(1000, STEPS)
+        .default(20)
+        .describe("The most model calls in one turn. An agent that needs more fails the trial."),
+    },
+    { error: objectHint("{ local: default, prompt: ./prompt.md }") },
+  )
+  .superRefine(checkSource)
+  .describe("A model that is given a prompt and the world's tools.");
+
+export type ModelAgentSettings = z.infer<typeof modelAgentSchema>;
+
+/** Downloads and loads the model. Call it before the trials, so that their timeout does not have to cover that. */
+export async function loadModelAgent(settings: ModelAgentSettings, context: ModelContext) {
+  const prompt = readText(resolve(context.folder, settings.prompt), { name: settings.prompt, maxBytes: 4 * MEGABYTE });
+  // The trial runner retries outages itself, and counts them.
+  return { prompt: prompt.replaceAll("\r\n", "\n").trim(), chat: await openChat(settings, context, 0) };
+}
+
+export function startModelAgent(settings: ModelAgentSettings): StartWorker {
+  return async ({ folder, log }) => {
+    const { prompt, chat } = await loadModelAgent(settings, { folder });
+    // A task holds only what was said, so the tool calls of a trial's earlier turns are kept here.
+    let history: Message[] = [];
+
+    async function reply(task: Task, turn: Turn): Promise<string> {
+      if (task.messages.length <= 1) history = prompt ? [{ role: "system", content: prompt }] : [];
+      history.push({ role: "user", content: task.input });
+      for (let step = 0; step < settings.max_steps; step++) {
+        const request = { messages: history, tools: task.tools, seed: (task.seed + history.length) % 2 ** 31 };
+        const { text, calls } = await recordedCall(chat, settings, request, turn);
+        history.push({ role: "assistant", content: text, calls });
+        if (calls.length === 0) return text;
+        if (text) log(`${text}\n`);
+        for (const call of calls) history.push({ role: "tool", call, content: await resultOf(call, turn) });
+      }
+      throw new Error(`The model was still calling tools after ${settings.max_steps} steps (agent.model.max_steps).`);
+    }
+
+    return { reply, stop: async () => {} };
+  };
+}
+
+async function resultOf(call: ToolRequest, { toolbox, signal }: Turn): Promise<string> {
+  signal.throwIfAborted();
+  const outcome = await toolbox.call(call.name, call.arguments ? (tryJson(call.arguments) ?? call.arguments) : {});
+  if ("error" in outcome) return JSON.stringify(outcome);
+  return typeof outcome.result === "string" ? outcome.result : JSON.stringify(outcome.result ?? null);
+}
+
+async function recordedCall(
+  chat: Chat,
+  settings: ModelAgentSettings,
+  request: ChatRequest,
+  turn: Turn,
+): Promise<ChatReply> {
+  const model = chatModelName(settings);
+  const { temperature, max_tokens } = settings.local ? { ...LOCAL_SAMPLING, ...settings } : settings;
+  const attributes = {
+    "gen_ai.request.model": model,
+    "gen_ai.request.temperature": temperature,
+    "gen_ai.request.top_p": settings.extra_body?.top_p,
+    "gen_ai.request.max_tokens": max_tokens,
+    "gen_ai.request.seed": request.seed,
+  };
+  const start = now();
+  try {
+    const reply = await chat(request, turn.signal);
+    turn.record(modelSpan(turn.root, { ...reply.usage, start, end: now() }, attributes));
+    return reply;
+  } catch (error) {
+    turn.record(modelSpan(turn.root, { model, start, end: now(), error: messageOf(error) }, attributes));
+    throw error;
+  }
+}
