@@ -1,16 +1,27 @@
 import * as z from "zod";
 import { duration } from "../input/quantity.js";
+import type { Side } from "../runs/run.js";
 import type { StartWorker } from "./agent.js";
 import { commandAgent } from "./command.js";
-import { modelAgentSchema, startModelAgent } from "./model.js";
+import { loadModelAgent, modelAgentSchema, startModelAgent } from "./model.js";
 import { moduleAgent } from "./module.js";
+
+interface Version {
+  side: Side;
+  /** The suite's folder in this version's copy. */
+  folder: string;
+  /** Shows progress to the user. */
+  note(text: string): void;
+}
 
 interface Kind<Spec> {
   schema: z.ZodType<Spec>;
   /** The agent's files that the suite names, from the suite's folder. */
   files(spec: Spec): string[];
-  /** Called once for each version. */
-  prepare(spec: Spec): StartWorker | Promise<StartWorker>;
+  /** Called once for each version, after its setup and with no time limit. */
+  prepare(spec: Spec, version: Version): StartWorker | Promise<StartWorker>;
+  /** Whether trials must take turns, unless the suite sets a concurrency. */
+  oneAtATime?(spec: Spec): boolean;
 }
 
 const kind = <Spec>(definition: Kind<Spec>): Kind<Spec> => definition;
@@ -29,7 +40,12 @@ const KINDS = {
     files: () => [],
     prepare: commandAgent,
   }),
-  model: kind({ schema: modelAgentSchema, files: ({ prompt }) => [prompt], prepare: startModelAgent }),
+  model: kind({
+    schema: modelAgentSchema,
+    files: ({ prompt }) => [prompt],
+    prepare: (spec, version) => loadModelAgent(spec, version).then(() => startModelAgent(spec)),
+    oneAtATime: ({ local }) => local !== undefined,
+  }),
 };
 
 type KindName = keyof typeof KINDS;
@@ -81,8 +97,14 @@ export const agentSchema = z
 export type Agent = z.output<typeof agentSchema>;
 
 /** The agent's kind, applied to what the suite says of it. */
-export function kindOf(agent: Agent): { name: KindName; files: string[]; prepare(): Promise<StartWorker> } {
+export function kindOf(agent: Agent) {
   const name = NAMES.find((each) => agent[each] !== undefined) as KindName;
-  const { files, prepare } = KINDS[name] as Kind<unknown>;
-  return { name, files: files(agent[name]), prepare: async () => prepare(agent[name]) };
+  const { files, prepare, oneAtATime } = KINDS[name] as Kind<unknown>;
+  const spec = agent[name];
+  return {
+    name,
+    files: files(spec),
+    oneAtATime: oneAtATime?.(spec) ?? false,
+    prepare: async (version: Version) => prepare(spec, version),
+  };
 }

@@ -1,3 +1,5 @@
+import type { Similar } from "./similar.js";
+
 /** A check that is on by default applies only where its evidence was `seen`; one that a suite asks for, `always`. */
 type Switch<Kind> = { kind: Kind; when: "seen" | "always" | "never" };
 
@@ -7,6 +9,7 @@ export type Check =
   | { kind: "reply:equals"; text: string }
   | { kind: "reply:matches"; pattern: string }
   | { kind: "reply:number"; number: number }
+  | { kind: "reply:similar"; similar: Similar }
   | { kind: "custom"; entry: string }
   | { kind: "verify"; command: string }
   | { kind: "must_call"; tool: string; arguments?: Record<string, unknown>; times?: number }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { filledText, oneOrMore, pattern, text } from "../input/schema.js";
 import type { Check } from "./check.js";
+import { similarSchema } from "./similar.js";
 
 const mapping = z.record(z.string(), z.unknown());
 const tools = oneOrMore(filledText);
@@ -29,6 +30,7 @@ const keys = z.strictObject({
       equals: text.optional().describe("The whole reply, apart from spaces at its ends."),
       matches: oneOrMore(pattern).optional().describe("A JavaScript regular expression that must match."),
       number: z.number().optional().describe('The last number in the reply: "12,975 boxes" is 12975.'),
+      similar: similarSchema.optional(),
     })
     .optional()
     .describe("Checks on the agent's last reply."),
@@ -65,6 +67,7 @@ function toChecks({ reply = {}, ...expect }: z.output<typeof keys>): Check[] {
     ...given(reply.equals, (text) => ({ kind: "reply:equals", text })),
     ...each(reply.matches, (pattern) => ({ kind: "reply:matches", pattern })),
     ...given(reply.number, (number) => ({ kind: "reply:number", number })),
+    ...given(reply.similar, (similar) => ({ kind: "reply:similar", similar })),
     ...each(expect.custom, (entry) => ({ kind: "custom", entry })),
     ...given(expect.verify, (command) => ({ kind: "verify", command })),
     ...each(expect.must_call, (call) => ({ kind: "must_call", ...call })),

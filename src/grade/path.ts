@@ -31,9 +31,11 @@ export function calledBefore({ tool, next }: CheckOf<"before">, calls: ToolCall[
 /** Calls whose arguments were not recorded cannot be told to be the same. */
 export function noRepeats(calls: ToolCall[]): Finding {
   if (calls.length < REPEATS) return HELD;
+  const byTool = new Map<string, number>();
+  for (const { name } of calls) byTool.set(name, (byTool.get(name) ?? 0) + 1);
   const counts = new Map<string, number>();
   for (const call of calls) {
-    if (call.arguments === undefined) continue;
+    if (call.arguments === undefined || (byTool.get(call.name) ?? 0) < REPEATS) continue;
     const key = canonicalJson([call.name, call.arguments]);
     const count = (counts.get(key) ?? 0) + 1;
     if (count === REPEATS)

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import type { Socket } from "node:net";
 import type { Duplex, Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../input/error.js";
 import { MEGABYTE } from "../input/text.js";
 import { killGroupAtExit } from "./janitor.js";
@@ -36,9 +36,11 @@ export interface Child {
 }
 
 const GRACE_MS = 1000;
+const DRAIN_MS = 500;
 const LAST_LINES = 4;
 
-export function startChild(command: Command, { folder, env, log }: Place, input = ""): Child {
+/** What the process leaves running ends with it, unless it may `linger`: then it ends with passgate. */
+export function startChild(command: Command, { folder, env, log }: Place, input = "", linger = false): Child {
   const [program, ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
   const mark = randomUUID();
   const child = spawn(program, args, {
@@ -67,12 +69,15 @@ export function startChild(command: Command, { folder, env, log }: Place, input 
     );
   });
   const ended = exited.then(async ([status, how]): Promise<Ending> => {
-    if (pid !== undefined) signal(-pid, "SIGKILL");
-    release?.();
+    const lingering = pid !== undefined && signal(-pid, linger ? 0 : "SIGKILL") && linger;
+    if (!lingering) release?.();
     channel.resume();
-    // A process that left the group may hold the pipes open.
-    await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
-    for (const stream of [stdout, stderr, channel]) stream.destroy();
+    // What lingers, or left the group, may hold the pipes open.
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, DRAIN_MS);
+      void closed.then(() => resolve(clearTimeout(timer)));
+    });
+    for (const stream of [stdout, stderr, channel]) (stream as Socket).unref?.();
     const last = (lastErrors.length > 0 ? lastErrors : lastOutput).join("\n");
     return { status, description: last ? `${how}: ${last}` : how };
   });
@@ -115,10 +120,10 @@ export function unlessAborted<T>(work: Promise<T>, abort: AbortSignal): Promise<
   });
 }
 
-/** Runs a command to its end. What it deliberately leaves running, such as a database, is only ended on an abort. */
+/** Runs a command to its end. What it leaves running, such as a database, lasts as long as passgate. */
 export async function runToEnd(command: Command, place: Place, abort: AbortSignal, input?: string): Promise<Ending> {
   abort.throwIfAborted();
-  const child = startChild(command, place, input);
+  const child = startChild(command, place, input, true);
   try {
     return await unlessAborted(child.ended, abort);
   } catch (error) {

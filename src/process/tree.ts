@@ -3,12 +3,12 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 /** Set on every process that passgate starts. Its descendants inherit it even when they leave the process group. */
 export const TREE_VARIABLE = "PASSGATE_TREE";
 
-/** Signals a process, or a group by its negative id, if it still exists. */
-export function signal(pid: number, name: NodeJS.Signals): void {
+/** Signals a process, or a group by its negative id, and says whether it still existed. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(pid, name);
+    return process.kill(pid, name);
   } catch {
-    // It has already gone.
+    return false;
   }
 }
 

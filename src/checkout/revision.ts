@@ -1,0 +1,85 @@
+// Finds the baseline's commit, fetching it where a shallow clone lacks it.
+import { InputError, messageOf } from "../input/error.js";
+import { excerpt } from "../input/plain.js";
+import { type GitOptions, git, tryGit } from "./git.js";
+
+export interface Revision {
+  commit: string;
+  /** What reports call it. */
+  label: string;
+}
+
+const DEEPEN_BY = [50, 1000];
+
+export async function repositoryRoot(folder: string): Promise<string> {
+  return git(["rev-parse", "--show-toplevel"], { cwd: folder }).catch((error) => {
+    if (!/not a git repository/i.test(messageOf(error))) throw error;
+    throw new InputError(
+      `${folder} is not in a git repository. passgate compares git versions: run git init, and commit.`,
+    );
+  });
+}
+
+export function commitOf(ref: string, options: GitOptions): Promise<string | undefined> {
+  return tryGit(["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`], options);
+}
+
+const isShallow = async (options: GitOptions): Promise<boolean> =>
+  (await git(["rev-parse", "--is-shallow-repository"], options)) === "true";
+
+const fetch = (args: string[], options: GitOptions): Promise<string | undefined> =>
+  tryGit(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", ...args], options);
+
+/** The commit that `ref` names here or on `origin`. A full clone is never made shallow. */
+export async function findCommit(ref: string, options: GitOptions): Promise<string | undefined> {
+  const local = (await commitOf(ref, options)) ?? (await commitOf(`origin/${ref}`, options));
+  if (local || /^[-+]|[:*\s]/.test(ref)) return local;
+  const shallow = await isShallow(options);
+  if (/[~^]/.test(ref)) {
+    if (shallow)
+      await fetch([`--deepen=${DEEPEN_BY[0]}`, "origin", await git(["rev-parse", "HEAD"], options)], options);
+    return commitOf(ref, options);
+  }
+  const fetched = await fetch([...(shallow ? ["--depth=1"] : []), "origin", ref.replace(/^origin\//, "")], options);
+  return fetched === undefined ? undefined : commitOf("FETCH_HEAD", options);
+}
+
+export async function resolveBaseline(ref: string | undefined, options: GitOptions): Promise<Revision> {
+  const commit = ref === undefined ? undefined : await findCommit(ref, options);
+  if (ref !== undefined && commit) return { commit, label: /^[0-9a-f]{40,}$/.test(ref) ? ref.slice(0, 7) : ref };
+  if (!(await commitOf("HEAD", options))) {
+    throw new InputError("This repository has no commit to compare with. Commit the agent first.");
+  }
+  if (ref === undefined) return mergeBaseWithDefault(options);
+  throw new InputError(
+    `The baseline "${excerpt(ref, 80)}" is not a commit here, and could not be fetched from origin. ` +
+      "Check the name, or fetch it first (on GitHub: fetch-depth: 2 in actions/checkout).",
+  );
+}
+
+async function defaultBranch(options: GitOptions): Promise<Revision | undefined> {
+  const named = await tryGit(["symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"], options);
+  for (const ref of [named ?? [], "origin/main", "origin/master", "main", "master", "trunk"].flat()) {
+    const commit = await commitOf(ref, options);
+    if (commit) return { commit, label: ref.replace(/^origin\//, "") };
+  }
+  const remote = await tryGit(["ls-remote", "--symref", "origin", "HEAD"], options);
+  const [, label] = /^ref: refs\/heads\/(\S+)/.exec(remote ?? "") ?? [];
+  const commit = label && (await findCommit(label, options));
+  return label && commit ? { commit, label } : undefined;
+}
+
+async function mergeBaseWithDefault(options: GitOptions): Promise<Revision> {
+  const branch = await defaultBranch(options);
+  if (!branch) throw new InputError("Cannot tell which branch is the default. Name the baseline with --baseline REF.");
+  const head = await git(["rev-parse", "HEAD"], options);
+  for (const depth of [0, ...DEEPEN_BY]) {
+    if (depth > 0 && (await isShallow(options)))
+      await fetch([`--deepen=${depth}`, "origin", head, branch.commit], options);
+    const commit = await tryGit(["merge-base", head, branch.commit], options);
+    if (commit) return { commit, label: branch.label };
+  }
+  throw new InputError(
+    `HEAD and ${branch.label} have no commit in common here. Run git fetch --unshallow, or pass --baseline REF.`,
+  );
+}

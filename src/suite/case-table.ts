@@ -1,0 +1,88 @@
+import { columnKey } from "../input/cell.js";
+import { InputError } from "../input/error.js";
+import { suggestion } from "../input/nearest.js";
+import { excerpt } from "../input/plain.js";
+import { parseTable, type TableRow } from "../input/table.js";
+import { parseYaml, type Source } from "./document.js";
+
+type Reader = (row: TableRow, column: string, place: string) => unknown;
+
+const asText: Reader = (row, column) => row.text(column);
+const asNumber: Reader = (row, column) => row.number(column);
+const asBoolean: Reader = (row, column) => row.boolean(column);
+const asData: Reader = (row, column, place) => {
+  const cell = row.text(column);
+  return cell && parseYaml(cell, `${place}, column ${column}, line`, { data: true }).value;
+};
+const asTexts: Reader = (row, column, place) =>
+  (/^\[\s*["'].*\]$/s.test(row.text(column) ?? "") ? asData : asText)(row, column, place);
+const asTools: Reader = (row, column, place) => {
+  const cell = row.text(column);
+  return cell && /^[[{]/.test(cell) ? asData(row, column, place) : cell?.split(/[\s,;|]+/).filter(Boolean);
+};
+
+/** A column is headed by its key's path, or by any end of it: `expect.reply.contains`, `reply.contains`, `contains`. */
+const COLUMNS: [path: string, read: Reader][] = [
+  ["id", asText],
+  ["category", asText],
+  ["description", asText],
+  ["input", asText],
+  ["state", asData],
+  ["fail", asData],
+  ["customer", asData],
+  ["expect", asData],
+  ["expect.state", asData],
+  ["expect.reply.contains", asTexts],
+  ["expect.reply.equals", asText],
+  ["expect.reply.matches", asText],
+  ["expect.reply.number", asNumber],
+  ["expect.reply.similar", asText],
+  ["expect.custom", asText],
+  ["expect.verify", asText],
+  ["expect.must_call", asTools],
+  ["expect.must_not_call", asTools],
+  ["expect.before", asData],
+  ["expect.uses_result", asTools],
+  ["expect.max_steps", asNumber],
+  ["expect.max_cost", asNumber],
+  ["expect.no_repeats", asBoolean],
+  ["expect.valid_arguments", asBoolean],
+  ["expect.not_truncated", asBoolean],
+  ["expect.no_tool_errors", asBoolean],
+];
+
+const endsOf = (path: string): string[] => path.split(".").map((_, index, keys) => keys.slice(index).join("."));
+const HEADINGS = [...new Set(COLUMNS.flatMap(([path]) => endsOf(path).reverse()))];
+const NOTES = /^(notes?|comments?|#.*)$/i;
+
+/** One source for each row of a CSV file of cases. */
+export function casesInTable(text: string, name: string): Source[] {
+  const { columns, rows } = parseTable(text, { known: HEADINGS, name });
+  const readers = columns
+    .filter((heading) => !NOTES.test(heading))
+    .map((heading) => {
+      const column = COLUMNS.find(([path]) => endsOf(path).some((end) => columnKey(end) === columnKey(heading)));
+      if (column) return { heading, keys: column[0].split("."), read: column[1] };
+      throw new InputError(
+        `${name}: the column "${excerpt(heading, 60)}" is not known. ${suggestion(heading, HEADINGS)} ` +
+          "To have a column ignored, start its heading with #.",
+      );
+    })
+    .sort((a, b) => a.keys.length - b.keys.length);
+  return rows.map((row) => {
+    const value: Record<string, unknown> = {};
+    for (const { heading, keys, read } of readers) {
+      const cell = read(row, heading, `${name}:${row.line}`);
+      if (cell !== undefined) put(value, keys, cell);
+    }
+    return { name, value, lineOf: () => row.line };
+  });
+}
+
+function put(target: Record<string, unknown>, [key = "", ...rest]: string[], value: unknown): void {
+  if (rest.length === 0) target[key] = value;
+  else {
+    target[key] ??= {};
+    if (typeof target[key] === "object") put(target[key] as Record<string, unknown>, rest, value);
+  }
+}

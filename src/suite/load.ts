@@ -1,0 +1,146 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, extname, join, relative, resolve } from "node:path";
+import type * as z from "zod";
+import { DEFAULT_CHECKS, layerChecks } from "../grade/check.js";
+import { InputError } from "../input/error.js";
+import { isRecord } from "../input/json.js";
+import { suggestion } from "../input/nearest.js";
+import { counted, excerpt } from "../input/plain.js";
+import { casesInFile, filesAt } from "./case-files.js";
+import { readYaml, type Source } from "./document.js";
+import { caseSchema, suiteSchema } from "./schema.js";
+import type { Case, RunnableSuite, Suite } from "./suite.js";
+import { placeOf, validate } from "./validate.js";
+
+const USUAL_NAMES = ["passgate.yaml", "passgate.yml", "suite.yaml", "suite.yml"];
+const MAX_CASES = 20_000;
+
+/** What messages call a file. */
+type Namer = (path: string) => string;
+const fromHere: Namer = (path) => relative(process.cwd(), path);
+
+/** The suite that a user means by a file, a folder or nothing. */
+export function findSuite(given = "."): string {
+  if (!statSync(given, { throwIfNoEntry: false })?.isDirectory()) return given;
+  const found = USUAL_NAMES.map((name) => join(given, name)).find(existsSync);
+  if (found) return found;
+  const where = given === "." ? "this folder" : given;
+  throw new InputError(`There is no passgate.yaml in ${where}. Name a suite's file, or write one with passgate init.`);
+}
+
+/** Reads a suite, which need not have an agent or cases. */
+export async function readSuite(given?: string, nameOf: Namer = fromHere): Promise<Suite> {
+  const file = resolve(findSuite(given));
+  const source = readYaml(file, nameOf(file));
+  if (source.value === null)
+    throw new InputError(`${source.name} is empty. passgate init writes a suite to start from.`);
+  const { name, world = {}, cases: listed = [], ...blocks } = validate(suiteSchema, source);
+  const folder = realpathSync(dirname(file));
+  const path = join(folder, basename(file));
+  const files = [path];
+
+  let { state }: Suite["world"] = world;
+  if (typeof state === "string") {
+    const stateFile = resolve(folder, state);
+    if (!existsSync(stateFile)) throw noSuchFile(source, ["world", "state"], state);
+    files.push(stateFile);
+    state = readYaml(stateFile, nameOf(stateFile), { data: true }).value ?? {};
+  }
+
+  const cases = new Map<string, Case>();
+  const add = ({ expect, ...written }: z.output<typeof caseSchema>, at: Case["at"]): void => {
+    const earlier = cases.get(written.id)?.at;
+    if (earlier) {
+      throw new InputError(
+        `${nameOf(at.file)}:${at.line}: the id "${excerpt(written.id)}" is already used at ` +
+          `${nameOf(earlier.file)}:${earlier.line}. Give each case an id of its own.`,
+      );
+    }
+    if (cases.size === MAX_CASES) {
+      throw new InputError(`${source.name} has more than ${counted(MAX_CASES, "case")}, which is the limit. Split it.`);
+    }
+    if (isRecord(written.customer) && !blocks.customer) {
+      throw new InputError(
+        `${nameOf(at.file)}:${at.line}: this case has a persona or facts, but no model to play them. ` +
+          "Add customer: { model: { local: default } } to the suite, or write a script as a list.",
+      );
+    }
+    const ofCategory = written.category === undefined ? undefined : blocks.categories?.[written.category]?.expect;
+    cases.set(written.id, { ...written, checks: layerChecks(DEFAULT_CHECKS, blocks.always, ofCategory, expect), at });
+  };
+  for (const [index, entry] of [listed].flat().entries()) {
+    if (typeof entry !== "string") {
+      add(entry, { file: path, line: source.lineOf(["cases", index]) });
+      continue;
+    }
+    const found = (await filesAt(entry, folder)).filter(
+      (other) => other === resolve(folder, entry) || !files.includes(other),
+    );
+    if (found.length === 0) throw noSuchFile(source, Array.isArray(listed) ? ["cases", index] : ["cases"], entry);
+    for (const other of found) {
+      files.push(other);
+      for (const one of await casesInFile(other, nameOf(other))) {
+        add(validate(caseSchema, one), { file: other, line: one.lineOf([]) });
+      }
+    }
+  }
+
+  return {
+    ...blocks,
+    name: name ?? (USUAL_NAMES.includes(basename(path)) ? basename(folder) : basename(path, extname(path))),
+    path,
+    folder,
+    files,
+    world: { tools: world.tools, state },
+    cases: [...cases.values()],
+    place: (...keys) => placeOf(source, keys),
+  };
+}
+
+function noSuchFile(source: Source, keys: PropertyKey[], written: string): InputError {
+  return new InputError(
+    `${placeOf(source, keys)} names ${excerpt(written)}, but there is no such file. Paths start from the suite's folder.`,
+  );
+}
+
+/** Reads a suite that trials can be run on. */
+export async function loadSuite(given?: string, nameOf?: Namer): Promise<RunnableSuite> {
+  const suite = await readSuite(given, nameOf);
+  const { agent, cases, place } = suite;
+  if (!agent) throw new InputError(`${place("agent")} is missing. Add it, such as agent: { module: ./agent.mjs }.`);
+  if (cases.length === 0)
+    throw new InputError(`${place("cases")}: there are no cases. Add one with an id and an input.`);
+  const used = [...new Set(cases.flatMap(({ category }) => category ?? []))];
+  for (const [category, { examples }] of Object.entries(suite.categories ?? {})) {
+    // A misspelt category would drop its checks without a word.
+    if (used.includes(category) || examples) continue;
+    throw new InputError(`${place("categories", category)} is the category of no case. ${suggestion(category, used)}`);
+  }
+  return { ...suite, agent };
+}
+
+export interface Filter {
+  case?: readonly string[] | undefined;
+  category?: readonly string[] | undefined;
+}
+
+/** The cases that any of the filter's names picks. A name that picks none is an error. */
+export function selectCases<Item extends Pick<Case, "id" | "category">>(cases: Item[], filter: Filter): Item[] {
+  const [ids = [], categories = []] = [filter.case, filter.category];
+  const check = (flag: string, names: readonly string[], valid: string[]): void => {
+    const wrong = names.find((name) => !valid.includes(name));
+    if (wrong === undefined) return;
+    const advice = suggestion(wrong, valid) || "No case has a category.";
+    throw new InputError(`--${flag} ${excerpt(wrong)} matches no case. ${advice}`);
+  };
+  check(
+    "case",
+    ids,
+    cases.map(({ id }) => id),
+  );
+  check("category", categories, [...new Set(cases.flatMap(({ category }) => category ?? []))]);
+  if (ids.length + categories.length === 0) return cases;
+  return cases.filter(
+    ({ id, category }) => ids.includes(id) || (category !== undefined && categories.includes(category)),
+  );
+}

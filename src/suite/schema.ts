@@ -1,0 +1,68 @@
+import * as z from "zod";
+import { agentSchema } from "../agent/kinds.js";
+import { gateSchema } from "../compare/settings-schema.js";
+import { checksSchema } from "../grade/checks-schema.js";
+import { judgeSchema } from "../grade/judge-schema.js";
+import { duration } from "../input/quantity.js";
+import { filledText, text } from "../input/schema.js";
+import { embeddingsSchema } from "../model/schema.js";
+import { pricesSchema } from "../trace/prices.js";
+import { scriptSchema } from "../world/customer.js";
+import { playedCustomerFields, roleFields } from "../world/played-customer.js";
+import { failuresSchema, worldSchema } from "../world/world.js";
+
+const label = filledText.refine((name) => name.length <= 200, "must be at most 200 characters long");
+
+export const caseSchema = z.strictObject({
+  id: label.describe("Names the case in reports. Unique in the suite."),
+  category: label.optional().describe("Cases of one category are also tested together."),
+  description: text.optional().describe("A note for people. The agent never sees it."),
+  input: filledText.describe("The customer's first message."),
+  state: z.record(z.string(), z.unknown()).optional().describe("Laid over the world's state. Lists are replaced."),
+  fail: failuresSchema.optional(),
+  customer: z
+    .union([scriptSchema, z.strictObject(roleFields)])
+    .optional()
+    .describe("A script of what the customer says next, or a persona and facts for the suite's customer model."),
+  expect: checksSchema.optional().describe("This case's checks, on top of its category's and `always`."),
+});
+
+export const suiteSchema = z
+  .strictObject({
+    format: z.literal(1, "must be 1. A suite of a later format needs a newer passgate").optional(),
+    name: label.optional().describe("Names the suite in reports. Default: its file's or folder's name."),
+    agent: agentSchema.optional().describe("How to run the agent. Each side uses its own version of this."),
+    world: worldSchema.optional().describe("Simulated tools and state. Every trial starts from a fresh copy."),
+    gate: gateSchema.optional().describe("What blocks. On a pull request the baseline's settings apply."),
+    customer: z.strictObject(playedCustomerFields).optional().describe("A model that plays the customer."),
+    judge: judgeSchema.optional(),
+    embeddings: embeddingsSchema.optional(),
+    prices: pricesSchema.optional(),
+    budget: z
+      .strictObject({
+        usd: z.number().positive().optional().describe("The most US dollars to spend on one comparison."),
+        minutes: z.number().positive().max(10_000).optional().describe("The longest that one command may run."),
+      })
+      .optional()
+      .describe("When to stop. Finished trials are kept; the verdict is inconclusive unless already decided."),
+    store: z
+      .strictObject({ max_age: duration.optional().describe("How long a stored trial may be used. Default 1d.") })
+      .optional()
+      .describe("Stored baseline trials, used with --store."),
+    always: checksSchema.optional().describe("Checks for every case, and for production runs."),
+    categories: z
+      .record(
+        z.string(),
+        z.strictObject({
+          expect: checksSchema.optional().describe("Checks for every case and production run of this category."),
+          examples: z.array(filledText).optional().describe("Typical requests, to sort production runs by."),
+        }),
+      )
+      .optional()
+      .describe("What each category adds."),
+    cases: z
+      .union([z.array(z.union([caseSchema, z.string().min(1)])), z.string().min(1)])
+      .optional()
+      .describe("Cases, and files or globs of cases: YAML, JSON, JSON Lines or CSV."),
+  })
+  .meta({ title: "passgate suite" });
