@@ -163,12 +163,15 @@ const frameworks: Dialect = {
     outputCost: ["gen_ai.usage.output_cost"],
     finishReason: ["gen_ai.response.finish_reason"],
     conversation: ["gcp.vertex.agent.session_id"],
-    input: ["gcp.vertex.agent.llm_request", "pydantic_ai.all_messages"],
+    input: ["gcp.vertex.agent.llm_request", "pydantic_ai.all_messages", "all_messages_events"],
     output: ["gcp.vertex.agent.llm_response", "final_result", "gen_ai.output"],
   },
 };
 
-/** Langfuse and LangSmith guess a type for what they are sent, so the producer's own word comes first. */
+/**
+ * Langfuse and LangSmith guess a type for what they are sent, so the producer's own word comes first.
+ * Their containers give the stores' own columns the `store.` names.
+ */
 const stores: Dialect = {
   kinds: {
     "langfuse.observation.type": {
@@ -185,13 +188,26 @@ const stores: Dialect = {
     },
   },
   fields: {
-    arguments: ["langfuse.observation.input", "gen_ai.prompt"],
-    result: ["langfuse.observation.output", "gen_ai.completion"],
-    model: ["langfuse.observation.model.name"],
-    conversation: ["langfuse.session.id", "langsmith.metadata.thread_id", "langsmith.metadata.session_id"],
-    user: ["langfuse.user.id"],
-    input: ["langfuse.observation.input"],
-    output: ["langfuse.observation.output"],
+    arguments: ["store.input", "langfuse.observation.input", "gen_ai.prompt"],
+    result: ["store.output", "langfuse.observation.output", "gen_ai.completion"],
+    toolStatus: ["store.tool_status"],
+    model: ["store.model", "langfuse.observation.model.name"],
+    provider: ["store.provider"],
+    inputTokens: ["store.input_tokens"],
+    outputTokens: ["store.output_tokens"],
+    cacheReadTokens: ["store.cache_read_tokens"],
+    cacheWriteTokens: ["store.cache_write_tokens"],
+    cost: ["store.cost"],
+    finishReason: ["store.finish_reason"],
+    conversation: [
+      "store.conversation",
+      "langfuse.session.id",
+      "langsmith.metadata.thread_id",
+      "langsmith.metadata.session_id",
+    ],
+    user: ["store.user", "langfuse.user.id"],
+    input: ["store.input", "langfuse.observation.input"],
+    output: ["store.output", "langfuse.observation.output"],
   },
 };
 

@@ -1,6 +1,6 @@
 // Ids, times, statuses and attributes, in the forms that containers give them.
-import { isRecord } from "../input/json.js";
-import type { Attributes } from "./span.js";
+import { isRecord, tryJson } from "../input/json.js";
+import type { Attributes, Span } from "./span.js";
 
 export type Json = Record<string, unknown>;
 
@@ -14,6 +14,10 @@ export function records(value: unknown): readonly Json[] {
 
 export function record(value: unknown): Json {
   return isRecord(value) ? value : {};
+}
+
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value : typeof value === "number" ? String(value) : undefined;
 }
 
 const PLAIN_ID = /^0*[1-9a-f][\da-f]*$/;
@@ -82,15 +86,43 @@ function plain(value: unknown): unknown {
   if (any.boolValue !== undefined) return any.boolValue;
   if (any.kvlistValue !== undefined) return attributesOf(record(any.kvlistValue).values);
   if (any.bytesValue !== undefined) return any.bytesValue;
-  return Array.isArray(value) ? value : undefined;
+  if (Array.isArray(value)) return value;
+  // Protobuf's own field names, as Python's MessageToDict can keep them.
+  const [key = "", inner] = Object.entries(any)[0] ?? [];
+  return key.endsWith("_value") ? plain({ [key.replace("_value", "Value")]: inner }) : undefined;
 }
 
-/** Attributes from a list of `{ key, value }`, as OTLP and Jaeger have them, or from an object. */
+/** Attributes from a list of `{ key, value }`, as OTLP and Jaeger have them, or from an object or its JSON. */
 export function attributesOf(list: unknown): Attributes {
-  if (!Array.isArray(list)) return record(list);
+  if (!Array.isArray(list)) return record(typeof list === "string" ? tryJson(list) : list);
   const attributes: Attributes = {};
   for (const pair of list) {
     if (typeof pair?.key === "string" && pair.key !== "__proto__") attributes[pair.key] = plain(pair.value);
+  }
+  return attributes;
+}
+
+export function eventsOf(list: unknown): Span["events"] {
+  if (!Array.isArray(list) || list.length === 0) return undefined;
+  return records(list).map((event) => ({
+    name: textOf(event.name ?? event.event_name ?? event.Name) ?? "",
+    attributes: attributesOf(event.attributes ?? event.Attributes),
+  }));
+}
+
+const DEEPEST_NESTING = 6;
+
+/** Adds a dotted name for each value in nested objects, since some stores turn `llm.model_name` into a tree. */
+export function withDottedNames(attributes: Attributes): Attributes {
+  const add = (prefix: string, tree: Json, depth: number): void => {
+    for (const [key, value] of Object.entries(tree)) {
+      attributes[`${prefix}.${key}`] ??= value;
+      if (isRecord(value) && depth < DEEPEST_NESTING) add(`${prefix}.${key}`, value, depth + 1);
+    }
+  };
+  for (const key in attributes) {
+    const value = attributes[key];
+    if (isRecord(value) && !key.includes(".")) add(key, value, 1);
   }
   return attributes;
 }

@@ -1,5 +1,6 @@
 import { tryJson } from "../input/json.js";
 import { DIALECTS, FIELDS, type Field, type Kind } from "./dialects.js";
+import { textOf } from "./encodings.js";
 import type { Span } from "./span.js";
 
 /** What one span says, in no dialect. Every key is always present, which keeps a million of them quick to read. */
@@ -75,13 +76,9 @@ function amount(value: unknown): number | undefined {
   return typeof number === "number" && number >= 0 && number < Number.POSITIVE_INFINITY ? number : undefined;
 }
 
-function text(value: unknown): string | undefined {
-  return typeof value === "string" ? value : typeof value === "number" ? String(value) : undefined;
-}
-
 /** A list of reasons is a list, its JSON or its Python form, depending on the container. */
 function firstReason(value: unknown): string | undefined {
-  if (typeof value !== "string") return Array.isArray(value) ? text(value[0]) : undefined;
+  if (typeof value !== "string") return Array.isArray(value) ? textOf(value[0]) : undefined;
   return value[0] === "[" || value[0] === "(" ? /[\w.-]+/.exec(value)?.[0] : value;
 }
 
@@ -100,17 +97,17 @@ const MERGED_TOOLS = "(merged";
 
 export function factsOf(span: Span): Facts {
   const slots = slotsOf(span);
-  const model = text(slots[SLOT.model]);
+  const model = textOf(slots[SLOT.model]);
   let kind = (slots[KIND_SLOT] as Kind | undefined) ?? impliedKind(slots, span);
   let { name, error } = span;
   const outputTokens = amount(slots[SLOT.outputTokens]);
   if (kind === "model" && !outputTokens && model !== undefined && EMBEDDING_MODEL.test(model)) kind = "other";
   if (kind === "tool") {
-    name = text(slots[SLOT.tool] ?? span.attributes["traceloop.entity.name"]) ?? name.replace(TOOL_SPAN_NAME, "");
+    name = textOf(slots[SLOT.tool] ?? span.attributes["traceloop.entity.name"]) ?? name.replace(TOOL_SPAN_NAME, "");
     if (name.startsWith(MERGED_TOOLS)) kind = "other";
     if (slots[SLOT.toolStatus] === "error") error ??= "";
   }
-  if (kind !== undefined && !error) error = text(slots[SLOT.errorType]) ?? error;
+  if (kind !== undefined && !error) error = textOf(slots[SLOT.errorType]) ?? error;
 
   let inputTokens = amount(slots[SLOT.inputTokens]);
   const cacheReadTokens = amount(slots[SLOT.cacheReadTokens]);
@@ -130,7 +127,7 @@ export function factsOf(span: Span): Facts {
     end: span.end,
     error,
     model,
-    provider: text(slots[SLOT.provider]),
+    provider: textOf(slots[SLOT.provider]),
     inputTokens,
     outputTokens,
     cacheReadTokens,
@@ -139,8 +136,8 @@ export function factsOf(span: Span): Facts {
       amount(slots[SLOT.cost]) ??
       (inputCost === undefined || outputCost === undefined ? undefined : inputCost + outputCost),
     finishReason: firstReason(slots[SLOT.finishReason]),
-    conversation: text(slots[SLOT.conversation]),
-    user: text(slots[SLOT.user]),
+    conversation: textOf(slots[SLOT.conversation]),
+    user: textOf(slots[SLOT.user]),
     arguments: kind === "tool" ? (slots[SLOT.arguments] ?? eventValue(span, "gen_ai.tool.message")) : undefined,
     result: kind === "tool" ? (slots[SLOT.result] ?? eventValue(span, "gen_ai.choice")) : undefined,
   };

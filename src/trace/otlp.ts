@@ -1,37 +1,30 @@
 import { isRecord } from "../input/json.js";
-import { attributesOf, errorOf, fromNanos, idOf, type Json, record, records } from "./encodings.js";
+import { type Sink, toSpan } from "./containers/container.js";
+import { attributesOf, errorOf, eventsOf, fromNanos, idOf, type Json, record, records, textOf } from "./encodings.js";
 import type { Attributes, Span } from "./span.js";
 
-/** Takes each span of a record, or undefined for one that has no ids or no start time. */
-export type TakeSpan = (span: Span | undefined) => void;
-
-function toSpan(raw: Json, resource: Attributes): Span | undefined {
-  const traceId = idOf(raw.traceId, 32);
-  const spanId = idOf(raw.spanId, 16);
-  const start = fromNanos(raw.startTimeUnixNano);
-  if (traceId === undefined || spanId === undefined || !Number.isFinite(start)) return undefined;
-  const end = fromNanos(raw.endTimeUnixNano);
-  const name = typeof raw.name === "string" ? raw.name : "";
-  const attributes = attributesOf(raw.attributes);
-  const span: Span = { traceId, spanId, name, start, end: end > start ? end : start, attributes, resource };
-  const parentId = raw.parentSpanId ? idOf(raw.parentSpanId, 16) : undefined;
-  if (parentId !== undefined) span.parentId = parentId;
-  const error = isRecord(raw.status) ? errorOf(raw.status.code, raw.status.message) : undefined;
-  if (error !== undefined) span.error = error;
-  const events = records(raw.events);
-  if (events.length > 0) {
-    span.events = events.map((event) => ({ name: String(event.name), attributes: attributesOf(event.attributes) }));
-  }
-  if (typeof raw.traceState === "string" && raw.traceState !== "") span.traceState = raw.traceState;
-  return span;
+function otlpSpan(raw: Json, resource: Attributes): Span | undefined {
+  return toSpan({
+    traceId: idOf(raw.traceId, 32),
+    spanId: idOf(raw.spanId, 16),
+    parentId: raw.parentSpanId ? idOf(raw.parentSpanId, 16) : undefined,
+    name: textOf(raw.name),
+    start: fromNanos(raw.startTimeUnixNano),
+    end: fromNanos(raw.endTimeUnixNano),
+    attributes: attributesOf(raw.attributes),
+    resource,
+    error: isRecord(raw.status) ? errorOf(raw.status.code, raw.status.message) : undefined,
+    events: eventsOf(raw.events),
+    traceState: textOf(raw.traceState),
+  });
 }
 
 /** Reads an OTLP export request, or Tempo's older names for one. */
-export function readOtlp(request: Json, take: TakeSpan): void {
+export function readOtlp(request: Json, sink: Pick<Sink, "span">): void {
   for (const batch of records(request.resourceSpans ?? request.batches)) {
     const resource = attributesOf(record(batch.resource).attributes);
     for (const scope of records(batch.scopeSpans ?? batch.instrumentationLibrarySpans)) {
-      for (const raw of records(scope.spans)) take(toSpan(raw, resource));
+      for (const raw of records(scope.spans)) sink.span(otlpSpan(raw, resource));
     }
   }
 }
@@ -39,7 +32,7 @@ export function readOtlp(request: Json, take: TakeSpan): void {
 /** The well-formed spans of a parsed OTLP request. */
 export function fromOtlp(request: unknown): Span[] {
   const spans: Span[] = [];
-  readOtlp(record(request), (span) => span && spans.push(span));
+  readOtlp(record(request), { span: (span) => span && spans.push(span) });
   return spans;
 }
 

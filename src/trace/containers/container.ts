@@ -1,0 +1,48 @@
+import type { Json } from "../encodings.js";
+import type { Attributes, Span } from "../span.js";
+
+/** Where a container puts what it finds. */
+export interface Sink {
+  /** Undefined stands for a span that lacks its ids or its start time. */
+  span(span: Span | undefined): void;
+  /** What a store records about a trace as a whole, such as its release or a score. It has no id and no times. */
+  about(trace: Span): void;
+  /** Reads a value that holds further records. */
+  nested(value: unknown): void;
+  /** Halves of a record that wait for each other, by id. */
+  halves: Map<string, Json>;
+}
+
+/** One way of writing spans down. */
+export interface Container {
+  holds(record: Json): boolean;
+  read(record: Json, sink: Sink): void;
+}
+
+type Loose = { [Key in keyof Span]?: Span[Key] | undefined };
+
+export function toSpan(parts: Loose): Span | undefined {
+  const { traceId, spanId, start = Number.NaN, name = "", attributes = {}, resource = {} } = parts;
+  if (traceId === undefined || spanId === undefined || !(start >= 0 && start < LATEST_TIME)) return undefined;
+  const end = parts.end !== undefined && parts.end > start && parts.end < LATEST_TIME ? parts.end : start;
+  const span: Span = { traceId, spanId, name, start, end, attributes, resource };
+  if (parts.parentId !== undefined) span.parentId = parts.parentId;
+  if (parts.error !== undefined) span.error = parts.error;
+  if (parts.events?.length) span.events = parts.events;
+  if (parts.traceState) span.traceState = parts.traceState;
+  return span;
+}
+
+const LATEST_TIME = Date.UTC(9999, 0);
+
+export function aboutTrace(traceId: string, attributes: Attributes, events: Span["events"] = []): Span {
+  return { traceId, spanId: "", name: "", start: 0, end: 0, attributes, resource: {}, events };
+}
+
+export const SCORE_EVENT = "gen_ai.evaluation.result";
+
+/** A store's score, as the event that OpenTelemetry defines for one. */
+export function scoreEvent(name: unknown, value: unknown): { name: string; attributes: Attributes } {
+  const key = typeof value === "number" ? "gen_ai.evaluation.score.value" : "gen_ai.evaluation.score.label";
+  return { name: SCORE_EVENT, attributes: { "gen_ai.evaluation.name": name, [key]: value } };
+}

@@ -1,0 +1,144 @@
+import { isRecord } from "../../input/json.js";
+import {
+  attributesOf,
+  errorOf,
+  eventsOf,
+  idOf,
+  type Json,
+  record,
+  records,
+  textOf,
+  timeOf,
+  withDottedNames,
+} from "../encodings.js";
+import type { Attributes, Span } from "../span.js";
+import { type Container, toSpan } from "./container.js";
+
+const ISO_DURATION = /^PT(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?$/;
+
+function contextOf(raw: Json): Json {
+  const context = raw.context ?? raw._spanContext ?? raw.spanContext ?? raw.span_context;
+  return isRecord(context) ? context : raw;
+}
+
+function traceIdOf(raw: Json): unknown {
+  const context = contextOf(raw);
+  return context.trace_id ?? context.traceId ?? raw.TraceId ?? raw["context.trace_id"] ?? raw.trace_id;
+}
+
+function startOf(raw: Json): unknown {
+  return (
+    raw.start_time ??
+    raw.startTimeUnixNano ??
+    raw.start_time_unix_nano ??
+    raw.startTime ??
+    raw.start_timestamp ??
+    raw.Timestamp ??
+    raw.timestamp
+  );
+}
+
+function spanIdOf(raw: Json): unknown {
+  const context = contextOf(raw);
+  return context.span_id ?? context.spanId ?? raw.SpanId ?? raw["context.span_id"] ?? raw.span_id ?? raw.id;
+}
+
+function parentOf(raw: Json): unknown {
+  const parent =
+    raw.parent_id ??
+    raw.parent_span_id ??
+    raw.parentSpanId ??
+    raw.ParentSpanId ??
+    raw.parentId ??
+    raw.parentSpanContext ??
+    raw.parent;
+  return isRecord(parent) ? (parent.span_id ?? parent.spanId) : parent;
+}
+
+function endOf(raw: Json, start: number): number {
+  const end = raw.end_time ?? raw.endTimeUnixNano ?? raw.end_time_unix_nano ?? raw.endTime ?? raw.end_timestamp;
+  if (end !== undefined && end !== null) return timeOf(end);
+  const nanos = raw.Duration ?? raw.durationNano;
+  if (nanos !== undefined) return start + Number(nanos) / 1e6;
+  if (Array.isArray(raw.duration)) return start + timeOf(raw.duration);
+  const [iso, hours = 0, minutes = 0, seconds = 0] = ISO_DURATION.exec(String(raw.duration)) ?? [];
+  // The JavaScript SDK and Zipkin count microseconds.
+  return (
+    start + (iso ? ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1e3 : Number(raw.duration) / 1e3)
+  );
+}
+
+function errorIn(raw: Json): string | undefined {
+  const { status } = raw;
+  if (isRecord(status)) return errorOf(status.code ?? status.status_code, status.message ?? status.description);
+  return errorOf(raw.StatusCode ?? raw.status_code ?? status, raw.StatusMessage ?? raw.status_message);
+}
+
+function resourceOf(raw: Json): Attributes {
+  const { resource } = raw;
+  if (!isRecord(resource)) return attributesOf(raw.ResourceAttributes ?? raw.resource_attributes);
+  if (Array.isArray(resource._rawAttributes)) return Object.fromEntries(resource._rawAttributes.filter(Array.isArray));
+  return attributesOf(resource.attributes ?? resource._attributes ?? resource);
+}
+
+/** Phoenix writes a data frame, with a column for each attribute. */
+function attributesIn(raw: Json): Attributes {
+  const own = raw.attributes ?? raw.SpanAttributes ?? raw.span_attributes ?? raw.tags;
+  const columns = () => Object.entries(raw).filter(([key]) => key.startsWith("attributes."));
+  const attributes = own
+    ? attributesOf(own)
+    : Object.fromEntries(columns().map(([key, value]) => [key.slice(11), value]));
+  if (raw.span_kind !== undefined) attributes["openinference.span.kind"] ??= raw.span_kind;
+  return withDottedNames(attributes);
+}
+
+/** ClickHouse keeps each field of the events in a column of its own. */
+function eventsIn(raw: Json): Span["events"] {
+  const names = raw["Events.Name"];
+  if (!Array.isArray(names)) return eventsOf(raw.events ?? raw.span_events ?? raw.Events);
+  return eventsOf(names.map((name, index) => ({ name, attributes: records(raw["Events.Attributes"])[index] })));
+}
+
+function plainSpan(raw: Json, resource: Attributes): Span | undefined {
+  const start = timeOf(startOf(raw));
+  const context = contextOf(raw);
+  const traceState = context.trace_state ?? context.traceState ?? raw.TraceState;
+  return toSpan({
+    traceId: idOf(traceIdOf(raw), 32),
+    spanId: idOf(spanIdOf(raw), 16),
+    parentId: idOf(parentOf(raw), 16),
+    name: textOf(raw.name ?? raw.SpanName ?? raw.span_name),
+    start,
+    end: endOf(raw, start),
+    attributes: attributesIn(raw),
+    resource,
+    error: errorIn(raw),
+    events: eventsIn(raw),
+    traceState: isRecord(traceState) ? JSON.stringify(traceState) : textOf(traceState),
+  });
+}
+
+/** One span to a record, as the Python and JavaScript SDKs, CloudWatch, ClickHouse, Phoenix and Zipkin write them. */
+export const spanList: Container = {
+  holds: (raw) => traceIdOf(raw) !== undefined && spanIdOf(raw) !== undefined && !Array.isArray(raw.spans),
+  read(raw, sink) {
+    // CloudWatch mixes log records, which have a span's ids, in with the spans.
+    if (raw.timeUnixNano !== undefined) return;
+    sink.span(plainSpan(raw, resourceOf(raw)));
+    const children = raw.child_spans ?? raw.children;
+    if (children) sink.nested(children);
+  },
+};
+
+/** OTLP under protobuf's own field names. */
+export const snakeCaseOtlp: Container = {
+  holds: (raw) => raw.resource_spans !== undefined,
+  read(raw, sink) {
+    for (const batch of records(raw.resource_spans)) {
+      const resource = attributesOf(record(batch.resource).attributes);
+      for (const span of records(batch.scope_spans).flatMap((scope) => records(scope.spans))) {
+        sink.span(plainSpan(span, resource));
+      }
+    }
+  },
+};

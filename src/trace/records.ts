@@ -1,0 +1,189 @@
+// Cuts a stream of bytes into records: lines of JSON, indented JSON documents, or OTLP protobuf messages.
+import { InputError } from "../input/error.js";
+import { tryJson } from "../input/json.js";
+import { MEGABYTE } from "../input/text.js";
+import { inspectedToJson } from "./inspected.js";
+
+export const MAX_RECORD_BYTES = 128 * MEGABYTE;
+
+export interface RecordSink {
+  /** `line` counts messages in a protobuf file. */
+  record(value: unknown, line: number): void;
+  /** `last` is set when the input ends inside the record, as it does while a writer is still at work. */
+  malformed(line: number, last: boolean): void;
+}
+
+export interface Cutter {
+  push(chunk: Buffer): void;
+  end(): void;
+}
+
+function tooLarge(name: string, line: number): InputError {
+  return new InputError(
+    `${name}:${line}: this record is larger than the limit of ${MAX_RECORD_BYTES / MEGABYTE} MB. ` +
+      "Export JSON Lines, with a batch of spans on each line, or split the export into shorter periods.",
+  );
+}
+
+const NEWLINE = 10;
+const BARE_ID = /("(?:trace|span|parent|parent_?span)_?id"\s*:\s*)(\d+)(?=\s*[,}])/gi;
+const ONLY_OPENS = /^\s*[[{][\s[{]*$/;
+const GOES_ON = /^[[{].*[[{,]\s*$/s;
+const ONLY_CLOSES = /^[\]}]+\s*$/;
+
+/** JSON.parse would round an id that is written as a bare 128-bit integer. */
+function withExactIds(text: string): string {
+  return text.replace(BARE_ID, (_, key: string, digits: string) => `${key}"0x${BigInt(digits).toString(16)}"`);
+}
+
+export function textCutter(name: string, sink: RecordSink): Cutter {
+  let line = 0;
+  let partial: Buffer[] = [];
+  let partialBytes = 0;
+  /** Whether lines have bare ids. Undefined until a line has been a whole record. */
+  let bareIds: boolean | undefined;
+  let block: { lines: string[]; first: number; size: number; closed: boolean } | undefined;
+
+  function endBlock(): void {
+    if (!block) return;
+    const text = block.lines.join("\n");
+    const value =
+      tryJson(withExactIds(text)) ?? (/^\{\s+\w+: /.test(text) ? tryJson(inspectedToJson(text)) : undefined);
+    if (value === undefined) sink.malformed(block.first, !block.closed && text[0] === "{");
+    else sink.record(value, block.first);
+    block = undefined;
+  }
+
+  /** Whether the line belongs to the open document. An unindented line that cannot continue it ends it. */
+  function continuesBlock(text: string): boolean {
+    if (!block) return false;
+    const previous = block.lines.at(-1) ?? "";
+    const ends = block.closed
+      ? !/^\s*(?:[\]},]|$)/.test(text)
+      : text[0] === "{" &&
+        (!/[[,:]\s*$/.test(previous) ||
+          (block.lines.length === 1 && !ONLY_OPENS.test(previous) && tryJson(text) !== undefined));
+    if (ends) endBlock();
+    else if (text.trim() !== "") {
+      block.lines.push(text);
+      block.closed = ONLY_CLOSES.test(text);
+      block.size += text.length;
+      if (block.size > MAX_RECORD_BYTES) throw tooLarge(name, block.first);
+    }
+    return !ends;
+  }
+
+  function takeLine(source: string, last: boolean): void {
+    line++;
+    // Files joined end to end have a byte order mark each.
+    const text = source.charCodeAt(0) === 0xfeff ? source.slice(1) : source;
+    if (continuesBlock(text)) return;
+    const exact = bareIds === false ? text : withExactIds(text);
+    const value = tryJson(exact);
+    if (typeof value === "object" && value !== null) {
+      bareIds ??= exact !== text;
+      sink.record(value, line);
+    } else if (ONLY_OPENS.test(text) || (bareIds === undefined && GOES_ON.test(text))) {
+      block = { lines: [text], first: line, size: text.length, closed: false };
+    } else if (text.trim() !== "") sink.malformed(line, last && text[0] === "{");
+  }
+
+  function takePartial(last: boolean): void {
+    const text = Buffer.concat(partial).toString();
+    partial = [];
+    partialBytes = 0;
+    takeLine(text, last);
+  }
+
+  function hold(bytes: Buffer): void {
+    partial.push(bytes);
+    partialBytes += bytes.length;
+    if (partialBytes > MAX_RECORD_BYTES) throw tooLarge(name, line + 1);
+  }
+
+  return {
+    push(chunk) {
+      let start = 0;
+      for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+        if (partial.length === 0) takeLine(chunk.toString("utf8", start, end), false);
+        else {
+          hold(chunk.subarray(start, end));
+          takePartial(false);
+        }
+        start = end + 1;
+      }
+      if (start < chunk.length) hold(chunk.subarray(start));
+    },
+    end() {
+      if (partial.length > 0) takePartial(true);
+      endBlock();
+    },
+  };
+}
+
+/** The tag of an export request's only field. A file that starts otherwise has the Collector's length prefixes. */
+const RESOURCE_SPANS = 0x0a;
+
+/** Where the message at the start of `bytes` lies, or undefined if its header is not complete yet. */
+function frameOf(bytes: Buffer): { start: number; end: number } | undefined {
+  if (bytes[0] !== RESOURCE_SPANS) return bytes.length < 4 ? undefined : { start: 4, end: 4 + bytes.readUInt32BE() };
+  let length = 0;
+  for (const [index, byte] of bytes.subarray(1, 11).entries()) {
+    length += (byte & 0x7f) * 128 ** index;
+    if (byte < 0x80 || index === 9) return { start: 0, end: index + 2 + length };
+  }
+  return undefined;
+}
+
+export async function protobufCutter(name: string, sink: RecordSink): Promise<Cutter> {
+  const { decodeProtobuf } = await import("./otlp-protobuf.js");
+  let held: Buffer[] = [];
+  let missing = 0;
+  let message = 1;
+  function decoded(bytes: Buffer): unknown {
+    try {
+      return decodeProtobuf(bytes);
+    } catch {
+      return undefined;
+    }
+  }
+  return {
+    push(chunk) {
+      held.push(chunk);
+      missing -= chunk.length;
+      if (missing > 0) return;
+      let bytes = Buffer.concat(held);
+      let frame = frameOf(bytes);
+      for (; frame && frame.end <= bytes.length; frame = frameOf(bytes), message++) {
+        const value = decoded(bytes.subarray(frame.start, frame.end));
+        if (value === undefined) sink.malformed(message, false);
+        else sink.record(value, message);
+        bytes = bytes.subarray(frame.end);
+      }
+      if (frame && frame.end > MAX_RECORD_BYTES) throw tooLarge(name, message);
+      held = [bytes];
+      missing = frame ? frame.end - bytes.length : 0;
+    },
+    end() {
+      if (held.some((bytes) => bytes.length > 0)) sink.malformed(message, true);
+    },
+  };
+}
+
+const NOT_READ: [start: string, what: string][] = [
+  ["fffe", "UTF-16 text. Save it as UTF-8"],
+  ["feff", "UTF-16 text. Save it as UTF-8"],
+  ["28b52ffd", "compressed with zstd. Decompress it first, or use gzip"],
+  ["504b0304", "a zip archive. Unpack it first"],
+  ["50415231", "a Parquet file. Export JSON Lines instead"],
+];
+
+/** Chooses by the first bytes, since names and content types of exports say little. */
+export function cutterFor(head: Buffer, name: string, sink: RecordSink): Cutter | Promise<Cutter> {
+  const start = head.toString("hex", 0, 4);
+  const refused = NOT_READ.find(([magic]) => start.startsWith(magic));
+  if (refused) throw new InputError(`${name} is ${refused[1]}.`);
+  const framed = head[0] === RESOURCE_SPANS || (head[0] !== undefined && head[0] < 8 && head[4] === RESOURCE_SPANS);
+  const binary = head.subarray(0, 256).some((byte) => byte < 9 || (byte > 13 && byte < 27));
+  return framed && binary ? protobufCutter(name, sink) : textCutter(name, sink);
+}

@@ -1,0 +1,119 @@
+import { createReadStream, readdirSync, statSync } from "node:fs";
+import { extname, join } from "node:path";
+import { pipeline, Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { constants, createGunzip } from "node:zlib";
+import { InputError, messageOf } from "../input/error.js";
+import { MEGABYTE, unreadable } from "../input/text.js";
+
+export const STANDARD_INPUT = "-";
+const HEADERS_VARIABLE = "PASSGATE_TRACES_HEADERS";
+const EXPORT_EXTENSION = /^(?:\.(?:jsonl?|ndjson|log|txt|gz|pb|binpb|bin|proto|protobuf|otlp|\d+))?$/i;
+const RETRY_AFTER_MS = [500, 2000];
+const HEAD_BYTES = 256;
+
+export function isUrl(source: string): boolean {
+  return /^https?:\/\//i.test(source);
+}
+
+/** What messages call a source. A URL's query and user name may hold a key. */
+export function nameOf(source: string): string {
+  if (source === STANDARD_INPUT) return "standard input";
+  return isUrl(source) ? source.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/s, "") : source;
+}
+
+/** The source itself or, for a folder, the exports in it and below it. */
+export function expand(source: string): string[] {
+  if (source === STANDARD_INPUT || isUrl(source)) return [source];
+  try {
+    if (!statSync(source).isDirectory()) return [source];
+    return readdirSync(source, { withFileTypes: true })
+      .filter(
+        (entry) => !entry.name.startsWith(".") && (entry.isDirectory() || EXPORT_EXTENSION.test(extname(entry.name))),
+      )
+      .map((entry) => join(source, entry.name))
+      .sort()
+      .flatMap(expand);
+  } catch (error) {
+    throw unreadable(source, error);
+  }
+}
+
+/** `Name=value,Other=value`, as OTEL_EXPORTER_OTLP_HEADERS is written. */
+function headersFromEnvironment(): Headers {
+  const pairs = (process.env[HEADERS_VARIABLE] ?? "").split(/[,\n]/).filter((pair) => pair.trim() !== "");
+  try {
+    return new Headers(
+      pairs.map((pair): [string, string] => {
+        const [, name = "", value = ""] = /^\s*([\w-]+) *[=:](.*)/.exec(pair) ?? [];
+        return [name, decodeURIComponent(value)];
+      }),
+    );
+  } catch {
+    throw new InputError(
+      `${HEADERS_VARIABLE} is not valid. Write it like "Authorization=Bearer KEY,X-Scope-OrgID=shop".`,
+    );
+  }
+}
+
+async function download(url: string): Promise<AsyncIterable<Uint8Array>> {
+  const headers = headersFromEnvironment();
+  const name = nameOf(url);
+  if (!URL.canParse(url) || new URL(url).username) {
+    throw new InputError(`${name} is not a URL that passgate can fetch. Put any credentials in ${HEADERS_VARIABLE}.`);
+  }
+  // A redirect would carry a key such as X-Api-Key to wherever it leads.
+  const redirect = process.env[HEADERS_VARIABLE] ? "manual" : "follow";
+  for (let attempt = 0; ; attempt++) {
+    const response = await fetch(url, { headers, redirect }).catch((error: Error) => messageOf(error.cause ?? error));
+    if (typeof response !== "string" && response.ok) return (response.body ?? []) as AsyncIterable<Uint8Array>;
+    const status = typeof response === "string" ? 0 : response.status;
+    if (typeof response !== "string") await response.body?.cancel();
+    const pause = status === 0 || status === 429 || status >= 500 ? RETRY_AFTER_MS[attempt] : undefined;
+    if (pause === undefined) {
+      if (status === 0) throw new InputError(`Cannot reach ${name}: ${response}.`);
+      const fix = status < 400 ? "Name the address that it redirects to" : "Check the address and the trace store";
+      throw new InputError(
+        `${name} answered ${status}. ${status === 401 || status === 403 ? `Put its credentials in ${HEADERS_VARIABLE}` : fix}.`,
+      );
+    }
+    await sleep(pause);
+  }
+}
+
+/** The same bytes, with enough of them in the first chunk to tell the format. */
+async function* withHead(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+  let head: Buffer | undefined = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    if (!head) yield bytes;
+    else {
+      head = Buffer.concat([head, bytes]);
+      if (head.length < HEAD_BYTES) continue;
+      yield head;
+      head = undefined;
+    }
+  }
+  if (head?.length) yield head;
+}
+
+/** The bytes of a file, standard input or a URL, decompressed if they are gzip. */
+export async function* bytesOf(source: string): AsyncGenerator<Buffer> {
+  const open = () =>
+    source === STANDARD_INPUT ? process.stdin : createReadStream(source, { highWaterMark: MEGABYTE });
+  const chunks = withHead(isUrl(source) ? await download(source) : open());
+  const { value: head } = await chunks.next();
+  if (!head) return;
+  async function* all(): AsyncGenerator<Buffer> {
+    try {
+      yield head;
+      yield* chunks;
+    } finally {
+      await chunks.return(undefined);
+    }
+  }
+  if (head[0] !== 0x1f || head[1] !== 0x8b) return yield* all();
+  // A file that is still being written has no trailer yet; what it holds so far is good.
+  const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: MEGABYTE / 4 });
+  yield* withHead(pipeline(Readable.from(all(), { highWaterMark: 1 }), gunzip, () => {}));
+}
