@@ -1,12 +1,125 @@
-import type { Run } from "../runs/run.js";
+import { counted, someOf } from "../input/plain.js";
+import { isFault, type Run, SIDES, type Side } from "../runs/run.js";
+import { sumOf } from "../stats/sample.js";
+import { Block } from "./block.js";
+import { cannotReject } from "./caveats.js";
+import { conclude } from "./conclude.js";
+import { breaches } from "./critical.js";
+import { countOf, faultWarnings, obstacle, type Runs, ruleOutWarnings } from "./evidence.js";
+import { couldHide, examineAll, spend } from "./exam.js";
+import { ruleOutZ } from "./looks.js";
+import { PASS } from "./metric.js";
+import { bySide } from "./rows.js";
+import { grouped, scopesOf } from "./scope.js";
 import type { Settings } from "./settings.js";
-import type { Verdict } from "./verdict.js";
+import { rulesFrom } from "./settings-schema.js";
+import { checkRuns } from "./validate.js";
+import type { Verdict, Warning } from "./verdict.js";
+import { contextOf } from "./walk.js";
 
 export interface CompareOptions extends Settings {
   baseline: readonly Run[];
   candidate: readonly Run[];
 }
 
-export function compare(_options: CompareOptions): Verdict {
-  throw new Error("The comparator is not built yet.");
+const RECORDED_APART: Warning = {
+  code: "recorded-apart",
+  message: "Batches recorded at different times can differ for reasons other than the agent, such as the provider.",
+};
+
+/** Runs that name no case are taken as trials of one, apart from those of other categories. */
+export const caseOf = (run: Run): string => run.case ?? (run.category ? `(no case, ${run.category})` : "(no case)");
+
+/** Compares recorded runs in one look, which has the whole error budget. */
+export function compare({ baseline, candidate, ...settings }: CompareOptions): Verdict {
+  const rules = rulesFrom(settings);
+  const attempts = { baseline, candidate };
+  for (const side of SIDES) checkRuns(side, attempts[side]);
+  const byCase = bySide((side) => grouped(attempts[side], caseOf));
+  const ids = [...new Set([...byCase.baseline.keys(), ...byCase.candidate.keys()])].sort();
+  const evidence = (side: Side, id: string): Run[] => byCase[side].get(id)?.filter((run) => !isFault(run)) ?? [];
+  const blocks = new Map(
+    ids.map((id) => [id, Block.ofTrials(id, evidence("baseline", id), evidence("candidate", id))]),
+  );
+  const all = [...blocks.values()];
+  const shared = all.filter(({ runs }) => runs.baseline.length > 0 && runs.candidate.length > 0);
+  // With no case in common nothing can be tested, and each side is shown alone.
+  const cases = shared.length > 0 ? shared : all;
+  const categoryIn = (runs: readonly Run[]) => runs.find(({ category }) => category)?.category;
+  const scopes = scopesOf(
+    cases.map(({ name, runs }) => ({ id: name, category: categoryIn(runs.candidate) ?? categoryIn(runs.baseline) })),
+  );
+  const context = contextOf(cases, rules);
+  const exams = examineAll(scopes, (scope) => scope.cases.map((id) => blocks.get(id) as Block), context);
+  spend(exams, rules.falseBlocks);
+
+  const z = ruleOutZ(1);
+  const hidden = couldHide(shared, z);
+  // A case that the candidate lacks may be one that it would fail, so it counts in full.
+  const lacking = all.map((block) => block.stratum(PASS)).filter((one) => one.baseline.n > 0 && one.candidate.n === 0);
+  const atStake = sumOf(lacking, (one) => 1 - one.baseline.mean);
+  const worst =
+    hidden === undefined ? undefined : (hidden * shared.length + atStake) / (shared.length + lacking.length);
+  const more =
+    lacking.length > 0
+      ? `That counts as failed the ${counted(lacking.length, "case")} with no result from the candidate. Record those, or more trials.`
+      : "Record more trials or more cases.";
+  return conclude({
+    mode: "compare",
+    exams,
+    context,
+    cases,
+    breaches: breaches(cases, rules),
+    attempts,
+    looks: 1,
+    z,
+    warnings: [
+      ...(hidden === undefined ? [nothingToCompare(attempts)] : []),
+      ...faultWarnings(
+        attempts,
+        SIDES.some((side) => lostTooMuch(byCase[side])) ? "Run those trials again." : undefined,
+      ),
+      ...ruleOutWarnings(worst, rules.ruleOut, more),
+      ...mismatches(all, shared),
+      ...cannotReject(exams, rules.falseBlocks),
+      RECORDED_APART,
+    ],
+  });
+}
+
+function nothingToCompare({ baseline, candidate }: Runs): Warning {
+  const sizes = `The baseline has ${counted(baseline.length, "run")} and the candidate ${counted(candidate.length, "run")}`;
+  return obstacle(
+    "no-shared-cases",
+    `${sizes}, and no case has a result on both sides. Record the same cases for both.`,
+  );
+}
+
+/** Whether faults that no retry made good took a whole case, or over a twentieth of a side's trials. */
+function lostTooMuch(byCase: Map<string, Run[]>): boolean {
+  const cases = [...byCase.values()].map((runs) => {
+    const trials = [...grouped(runs, (run) => run.trial ?? run).values()];
+    return { trials: trials.length, lost: countOf(trials, (attempts) => attempts.every(isFault)) };
+  });
+  const share = sumOf(cases, ({ lost }) => lost) / sumOf(cases, ({ trials }) => trials);
+  return share > 0.05 || cases.some(({ trials, lost }) => lost === trials);
+}
+
+function mismatches(all: readonly Block[], shared: readonly Block[]): Warning[] {
+  const warnings = SIDES.flatMap((side): Warning[] => {
+    const alone = all.filter(({ runs }) => runs[side].length === runs.baseline.length + runs.candidate.length);
+    const names = alone.filter(({ runs }) => runs[side].length > 0).map(({ name }) => name);
+    const message = `Left out: ${counted(names.length, "case")} that only the ${side} has (${someOf(names)}).`;
+    return names.length > 0 ? [{ code: "one-sided-cases", message }] : [];
+  });
+  const unequal = shared.filter(({ runs }) => runs.baseline.length !== runs.candidate.length).map(({ name }) => name);
+  if (unequal.length > 0) {
+    const message = `The sides have unequal numbers of trials in ${counted(unequal.length, "case")} (${someOf(unequal)}). Each case still counts once in the figures.`;
+    warnings.push({ code: "unequal-trials", message });
+  }
+  if (shared.some(({ runs }) => runs.baseline[0]?.case == null)) {
+    const message = "Some runs name no case, and are taken as trials of one. Name each run's case for a sharper test.";
+    warnings.push({ code: "no-case-ids", message });
+  }
+  return warnings;
 }

@@ -1,17 +1,13 @@
-import type { Run, Side } from "../runs/run.js";
+import { type Run, SIDES, type Side } from "../runs/run.js";
+import { decide, verdictFrom } from "./decide.js";
+import { Ledger, type TrialRequest } from "./ledger.js";
+import type { Case } from "./scope.js";
 import type { Settings } from "./settings.js";
+import { rulesFrom } from "./settings-schema.js";
+import { checkCases } from "./validate.js";
 import type { Verdict, Warning } from "./verdict.js";
 
-export interface Case {
-  id: string;
-  category?: string | undefined;
-}
-
-export interface TrialRequest {
-  side: Side;
-  case: string;
-  index: number;
-}
+export type { Case, TrialRequest };
 
 export interface Progress {
   cases: readonly Case[];
@@ -26,6 +22,23 @@ export interface Progress {
 
 export type Step = { trials: TrialRequest[] } | { verdict: Verdict };
 
-export function nextStep(_progress: Progress): Step {
-  throw new Error("The comparator is not built yet.");
+/** The trials to run next, or the verdict. It retraces every decision from the runs, and keeps no state. */
+export function nextStep({ cases, settings, runs, stored, stopped }: Progress): Step {
+  checkCases(cases);
+  const ledger = new Ledger(cases.map(({ id }) => id));
+  const inquiry = { cases, rules: rulesFrom(settings), ledger, stored };
+  for (const side of SIDES) {
+    for (const run of runs[side]) {
+      if (run.case !== undefined && run.trial !== undefined)
+        ledger.add({ side, case: run.case, index: run.trial }, run);
+    }
+  }
+  const procedure = decide(inquiry);
+  for (let cutShort = false; ; ) {
+    const { done, value } = procedure.next();
+    if (done) return { verdict: verdictFrom(inquiry, value, cutShort ? stopped : undefined) };
+    const trials = ledger.missing(value);
+    if (trials.length > 0 && !stopped) return { trials };
+    cutShort ||= trials.length > 0;
+  }
 }

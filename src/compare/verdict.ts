@@ -35,6 +35,8 @@ export interface Row {
   level?: number;
   /** Still looked worse when the trials ran out, without being significant. */
   suspicious?: true;
+  /** Blocked as a `critical` check, whatever its p-value. */
+  critical?: true;
   /** A check that is shown but never blocks. */
   advice?: true;
   /** Cost, steps or tokens were divided by the number of passed runs. */

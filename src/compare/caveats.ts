@@ -1,0 +1,75 @@
+import { counted, someOf } from "../input/plain.js";
+import { type Run, SIDES } from "../runs/run.js";
+import { smallestP } from "../stats/permutation.js";
+import { sumOf } from "../stats/sample.js";
+import type { Block } from "./block.js";
+import { countOf } from "./evidence.js";
+import type { Exam } from "./exam.js";
+import { COST, PASS, TOKENS } from "./metric.js";
+import type { Rules } from "./settings-schema.js";
+import type { Warning } from "./verdict.js";
+
+/** How many of a case's trials repeat another's exact cost and tokens. Undefined if too few have those to tell. */
+function repeatsIn(runs: readonly Run[]): { repeats: number; most: number } | undefined {
+  const measured = runs.filter((run) => COST.read(run) || TOKENS.read(run));
+  if (measured.length < 3) return undefined;
+  const distinct = new Set(
+    measured.map((run) => (run.cost ?? 0) + (run.inputTokens ?? 0) * Math.E + (run.outputTokens ?? 0)),
+  );
+  return { repeats: measured.length - distinct.size, most: measured.length - 1 };
+}
+
+/** Identical trials are telling if most cases have them, or if the other cases hardly ever repeat a figure. */
+export function cachedCopies(blocks: readonly Block[]): Warning[] {
+  const names = SIDES.flatMap((side) => {
+    const cases = blocks.flatMap(({ name, runs }) => {
+      const counts = repeatsIn(runs[side]);
+      return counts ? [{ name, ...counts }] : [];
+    });
+    const copied = cases.filter(({ repeats, most }) => repeats === most);
+    const others = cases.filter(({ repeats, most }) => repeats < most);
+    const varied = sumOf(others, ({ repeats }) => repeats) < 0.05 * sumOf(others, ({ most }) => most);
+    return copied.length > others.length || varied ? copied.map(({ name }) => name) : [];
+  });
+  if (names.length === 0) return [];
+  const copied = [...new Set(names)];
+  const message = `All trials have the very same cost and tokens in ${counted(copied.length, "case")} (${someOf(copied, 3)}). If a cache answers them they are one trial, and the verdict is surer than it should be: turn the cache off.`;
+  return [{ code: "cached-copies", message }];
+}
+
+/**
+ * Names the scopes in which even a fall from always passing to always failing could not block. `trials` is the most
+ * that a case can get, if it is not what the blocks hold, and `budget` is that look's.
+ */
+export function cannotReject(exams: readonly Exam[], budget: number, trials?: number): Warning[] {
+  const blind = exams.filter(({ scope, blocks, tests }) => {
+    const level = trials ? budget * scope.share : (tests.find(({ metric }) => metric === PASS.key)?.level ?? 0);
+    const sizes = blocks.map(({ runs }) => [trials ?? runs.baseline.length, trials ?? runs.candidate.length] as const);
+    return level > 0 && smallestP(sizes) > level;
+  });
+  if (blind.length === 0) return [];
+  const named = (kind: string) => blind.filter(({ scope }) => scope.kind === kind).map(({ scope }) => scope.name ?? "");
+  const [overall, categories, cases] = [named("overall"), named("category"), named("case")];
+  const places = [
+    ...overall.map(() => "the whole suite"),
+    ...(categories.length > 0
+      ? [`the ${categories.length > 1 ? "categories" : "category"} ${someOf(categories)}`]
+      : []),
+    ...(cases.length > 0 ? [`any one of ${counted(cases.length, "case")}`] : []),
+  ];
+  const level = budget * blind.reduce((least, { scope }) => Math.min(least, scope.share), 1);
+  let needed = 1;
+  while (smallestP([[needed, needed]]) > level) needed++;
+  const message = `With so few trials, not even a fall from always passing to always failing could block by itself in ${places.join(", or in ")}. That takes up to ${needed} trials per case and side.`;
+  return [{ code: "cannot-reject", message }];
+}
+
+export function tooFewForK(blocks: readonly Block[], { k }: Rules): Warning[] {
+  const short = countOf(blocks, (block) => {
+    const sizes = SIDES.map((side) => block.stratum(PASS)[side].n);
+    return sizes.every((n) => n > 0) && sizes.some((n) => n < k);
+  });
+  if (short === 0) return [];
+  const message = `pass^${k} needs ${k} trials of a case on each side, so it leaves out ${short} of ${counted(blocks.length, "case")}. Run more trials, or lower k.`;
+  return [{ code: "too-few-for-k", message }];
+}

@@ -1,0 +1,57 @@
+import type { Exam } from "./exam.js";
+import type { Scope } from "./scope.js";
+import type { Rules } from "./settings-schema.js";
+import type { Test, TestKind } from "./tests.js";
+
+/** A test is worth more trials while its mid-p is below its scope's entry here. */
+export type Doubt = Record<Scope["kind"], number>;
+
+export interface Look {
+  /** Per case and side. */
+  trials: number;
+  /** Its part of the error budget. */
+  share: number;
+  doubt: Doubt;
+}
+
+/** What is still named as suspicious when there are no more trials. */
+export const LAST_DOUBT: Doubt = { overall: 0.01, category: 0.015, case: 0.01 };
+
+const LADDER = [
+  { share: 0.2, doubt: { overall: 0.05, category: 0.15, case: 0.06 } },
+  { share: 0.15, doubt: { overall: 0.03, category: 0.08, case: 0.02 } },
+  { share: 0.15, doubt: { overall: 0.02, category: 0.04, case: 0.01 } },
+  { share: 0.2, doubt: { overall: 0.01, category: 0.015, case: 0.003 } },
+  { share: 0.3, doubt: LAST_DOUBT },
+];
+
+/** Scales the doubt for tests that gain more, or less, from further trials than the others do. */
+const PATIENCE: Record<Scope["kind"], Partial<Record<TestKind, number>>> = {
+  overall: { reliability: 2, meanCost: 3 },
+  category: { reliability: 0.5, meanCost: 0.3, logSteps: 0.3, logLatency: 0.3, runaways: 0.3 },
+  case: {},
+};
+
+/** Up to five looks, evenly spaced in ratio from max(k, 4) trials to the most allowed: 4, 6, 8, 12, 16 by default. */
+export function looksFor({ k, maxTrials }: Rules): Look[] {
+  const first = Math.min(Math.max(k, 4), maxTrials);
+  const looks: Look[] = [];
+  for (const [i, rung] of LADDER.entries()) {
+    const trials = Math.ceil(first * (maxTrials / first) ** (i / (LADDER.length - 1)) - 1e-9);
+    const same = looks.find((look) => look.trials === trials);
+    if (same) same.share += rung.share;
+    else looks.push({ ...rung, trials });
+  }
+  return looks;
+}
+
+/** The standard errors at which a drop is ruled out with 95% confidence over this many looks (after Pocock 1977). */
+export function ruleOutZ(looks: number): number {
+  return [1.645, 1.88, 2, 2.07][looks - 1] ?? 2.13;
+}
+
+export function suspects({ scope, tests }: Exam, doubt: Doubt): Test[] {
+  if (scope.share === 0) return [];
+  const limit = ({ kind }: Test): number => doubt[scope.kind] * (PATIENCE[scope.kind][kind] ?? 1);
+  return tests.filter((test) => test.moved === "worse" && test.tails.mid < limit(test));
+}
