@@ -27,12 +27,14 @@ export function outputFolder(out: string | undefined, name: string): string {
 export async function publish(out: string, verdict: Verdict, runs: Record<Side, Run[]>): Promise<GateResult> {
   for (const side of SIDES) writeFileSync(join(out, `${side}.jsonl`), toJsonLines(runs[side]));
   writeFileSync(join(out, "verdict.json"), `${JSON.stringify(verdict, null, 2)}\n`);
-  await writeReports(out, verdict);
+  await writeReports(out, verdict, runs);
   return { verdict, out };
 }
 
-export async function writeReports(out: string, verdict: Verdict): Promise<void> {
+export async function writeReports(out: string, verdict: Verdict, runs: Record<Side, Run[]>): Promise<void> {
   const { verdictJunit } = await import("../report/junit.js");
+  const { verdictHtml } = await import("../report/html/page.js");
+  writeFileSync(join(out, "report.html"), await verdictHtml(verdict, runs, join(out, "traces.jsonl")));
   writeFileSync(join(out, "report.md"), `${verdictMarkdown(verdict)}\n`);
   writeFileSync(join(out, "junit.xml"), verdictJunit(verdict));
 }

@@ -89,13 +89,19 @@ export function headline(verdict: Verdict): Headline {
   }
   if (verdict.status === "regression") return blocked(verdict);
   if (verdict.status === "pass") return passed(verdict);
+  if (verdict.warnings.some(({ code }) => code === "baseline-does-not-start")) {
+    return { word: "Inconclusive", sentence: ["the baseline does not start, so nothing was compared."], aside: [] };
+  }
   const next = verdict.mode === "canary" ? "to widen or to roll back" : "to pass or to block";
   return { word: "Inconclusive", sentence: [`there is not enough evidence ${next}.`], aside: [] };
 }
 
-export function headlinePhrase(verdict: Verdict): Phrase {
+export function headlinePhrase(verdict: Verdict, accepted = false): Phrase {
   const { word, sentence, aside } = headline(verdict);
-  return [{ strong: [`${word}: `, ...sentence] }, ...(aside.join("") === "" ? [] : [" ", ...aside])];
+  return [
+    { strong: [`${accepted ? "Accepted" : word}: `, ...sentence] },
+    ...(aside.join("") === "" ? [] : [" ", ...aside]),
+  ];
 }
 
 /** The first `limit` phrases, and a last one that counts the others. */

@@ -1,7 +1,7 @@
 import type { Verdict } from "../compare/verdict.js";
 import { plainText } from "../input/plain.js";
 import type { Block, Inline, Mark, Phrase } from "./document.js";
-import { summary } from "./summary.js";
+import { type Review, summary } from "./summary.js";
 
 /** The most characters that GitHub takes in a comment. */
 export const COMMENT_LIMIT = 65_536;
@@ -67,10 +67,13 @@ export function markdown(blocks: readonly Block[]): string {
 }
 
 /** The verdict as GitHub's Markdown, shortened in stages until it fits in `room` characters. */
-export function verdictMarkdown(verdict: Verdict, room = COMMENT_LIMIT): string {
+export function verdictMarkdown(verdict: Verdict, room = COMMENT_LIMIT, review: Review = {}): string {
   for (const limit of STAGES) {
-    const text = markdown(summary(verdict, { limit, folding: true }));
+    const text = markdown(summary(verdict, { ...review, limit, folding: true }));
     if (text.length <= room) return text;
   }
-  return markdown([...summary(verdict, { limit: 1, folding: false }).slice(0, 1), { paragraph: ["See report.html."] }]);
+  return markdown([
+    ...summary(verdict, { ...review, limit: 1, folding: false }).slice(0, 1),
+    { paragraph: ["See report.html."] },
+  ]);
 }

@@ -79,11 +79,17 @@ export function finding(row: Row, verdict: Verdict): Phrase {
   return [...what, ` in ${percent(bad(candidate))} of runs`, ...where, ` (${sideNames(verdict).baseline}: ${before})`];
 }
 
+/** 1 if a rise in the row's figure is bad, and -1 if a fall is. */
+export function towardsWorse({ metric }: Row): 1 | -1 {
+  return isAmount(metric) || metric === "runaways" ? 1 : -1;
+}
+
 /** How much worse the row is, for putting rows of one metric in order. */
-export function harm({ metric, baseline, candidate }: Row): number {
+export function harm(row: Row): number {
+  const { metric, baseline, candidate } = row;
   if (baseline === null || candidate === null) return 0;
   if (isAmount(metric)) return candidate === baseline ? 0 : Math.min(candidate / baseline - 1, Number.MAX_VALUE);
-  return metric === "runaways" ? candidate - baseline : baseline - candidate;
+  return towardsWorse(row) * (candidate - baseline);
 }
 
 export function overallRow({ rows }: Verdict, metric: string): Row | undefined {

@@ -2,12 +2,23 @@
 import type { PathExample, Row, Verdict } from "../compare/verdict.js";
 import { counted, excerpt } from "../input/plain.js";
 import { type Block, joined, MARK_WORDS, markOf, named, type Phrase, type Table } from "./document.js";
-import { dollars } from "./figures.js";
+import { dollars, whole } from "./figures.js";
 import { atMost, cautions, headlinePhrase, notes } from "./headline.js";
 import { isAmount, isCheck, isPassRate, sideNames } from "./metrics.js";
 import { details, hasFigures, mostUrgentFirst, overview, rowGroups, urgency } from "./tables.js";
 
 const LONGEST_PATH = 12;
+
+/** What a pull request's accept label makes of the verdict. */
+export interface Review {
+  accepted?: boolean;
+  remark?: Phrase;
+}
+
+interface Layout extends Review {
+  limit: number;
+  folding: boolean;
+}
 
 /** "get_order › ask_customer ×4 › propose_refund". */
 export function pathText(tools: readonly string[]): string {
@@ -23,7 +34,7 @@ export function pathText(tools: readonly string[]): string {
   return [...shown, ...(steps.length > LONGEST_PATH ? ["…"] : [])].join(" › ") || "no tool calls";
 }
 
-function example({ case: id, baseline, candidate }: PathExample, verdict: Verdict): Phrase {
+export function exampleOf({ case: id, baseline, candidate }: PathExample, verdict: Verdict): Phrase {
   const sides = sideNames(verdict);
   const here = verdict.mode === "run" ? "Here" : `On ${sides.candidate}`;
   return [named(id), ` on ${sides.baseline}: ${pathText(baseline)}. ${here}: ${pathText(candidate)}.`];
@@ -33,7 +44,7 @@ function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-function reproduce(verdict: Verdict): Phrase {
+export function reproduce(verdict: Verdict): Phrase {
   const worst = mostUrgentFirst(verdict.rows).find((row) => row.scope === "case" && urgency(row) < 2);
   const id = verdict.examples?.[0]?.case ?? worst?.name;
   // An id that cannot be shown exactly would make a command that does not work.
@@ -45,18 +56,13 @@ function reproduce(verdict: Verdict): Phrase {
 /** "320 trials, $9.28." */
 export function spending(verdict: Verdict): string {
   const { baseline, candidate } = verdict.totals;
-  const sides = sideNames(verdict);
-  const each = (count: "runs" | "crashes" | "faults"): string =>
-    `${sides.baseline}: ${baseline[count]}, ${sides.candidate}: ${candidate[count]}`;
-  const runs = baseline.runs + candidate.runs;
-  const cost =
-    (baseline.cost ?? candidate.cost) === null ? "" : `, ${dollars((baseline.cost ?? 0) + (candidate.cost ?? 0))}`;
-  const parts = [
-    verdict.mode === "run" ? `${counted(runs, "trial")}${cost}.` : `${counted(runs, "run")} (${each("runs")}).`,
-  ];
-  if (baseline.crashes + candidate.crashes > 0) parts.push(`Crashed or timed out (${each("crashes")}).`);
-  if (baseline.faults + candidate.faults > 0) parts.push(`Attempts lost to faults (${each("faults")}).`);
-  return parts.join(" ");
+  if (verdict.mode !== "run") {
+    const names = sideNames(verdict);
+    return `${counted(baseline.runs, "run")} of ${names.baseline}, ${whole(candidate.runs)} of ${names.candidate}.`;
+  }
+  const trials = counted(baseline.runs + candidate.runs, "trial");
+  if (baseline.cost === null && candidate.cost === null) return `${trials}.`;
+  return `${trials}, ${dollars((baseline.cost ?? 0) + (candidate.cost ?? 0))}.`;
 }
 
 function tableBlocks({ head, rows }: Table, limit: number, total = rows.length): Block[] {
@@ -100,8 +106,11 @@ function folds(verdict: Verdict, limit: number): Block[] {
  * The verdict as blocks, with at most `limit` entries in any table or list. Where nothing can be folded away, the
  * findings stand in for the full tables.
  */
-export function summary(verdict: Verdict, { limit, folding }: { limit: number; folding: boolean }): Block[] {
-  const first = [{ paragraph: headlinePhrase(verdict) }, ...listBlocks(cautions(verdict, Math.min(limit, 8)))];
+export function summary(verdict: Verdict, { limit, folding, accepted, remark }: Layout): Block[] {
+  const first = [
+    { paragraph: headlinePhrase(verdict, accepted) },
+    ...listBlocks(cautions(verdict, Math.min(limit, 8))),
+  ];
   const remarks = listBlocks(atMost(notes(verdict), limit));
   if (verdict.skipped) return [...first, ...remarks];
   const findings = folding ? [] : otherFindings(verdict);
@@ -110,8 +119,9 @@ export function summary(verdict: Verdict, { limit, folding }: { limit: number; f
     ...first,
     ...tableBlocks(overview(verdict), Math.min(limit, 20)),
     ...tableBlocks(details(findings.slice(0, limit), verdict), limit, findings.length),
-    ...examples.map((one) => ({ paragraph: example(one, verdict) })),
+    ...examples.map((one) => ({ paragraph: exampleOf(one, verdict) })),
     { paragraph: [...reproduce(verdict), spending(verdict)] },
+    ...(remark ? [{ paragraph: remark }] : []),
     ...remarks,
     ...(folding ? folds(verdict, limit) : []),
   ];

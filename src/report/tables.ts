@@ -1,3 +1,4 @@
+import { grouped } from "../compare/scope.js";
 import type { Row, Verdict } from "../compare/verdict.js";
 import { counted } from "../input/plain.js";
 import { markOf, named, type Phrase, type Table } from "./document.js";
@@ -13,15 +14,18 @@ export function urgency(row: Row): number {
 
 /** The overall rows, then each category's, the worst categories first. */
 export function rowGroups({ rows }: Verdict): Row[][] {
-  const groups = new Map<string | undefined, Row[]>();
-  for (const row of rows) {
-    if (row.scope === "case") continue;
-    const group = groups.get(row.name) ?? [];
-    groups.set(row.name, group);
-    group.push(row);
-  }
+  const groups = [
+    ...grouped(
+      rows.filter((row) => row.scope !== "case"),
+      (row) => row.name,
+    ).values(),
+  ];
+  // A category that holds every run only repeats the overall rows.
+  const [all, only] = groups.map((group) => JSON.stringify(group[0]?.runs));
+  if (groups.length === 2 && all === only && groups[1]?.every((row) => row.p === undefined && !row.critical))
+    groups.pop();
   const rank = (group: Row[]): number => (group[0]?.scope === "overall" ? -1 : Math.min(2, ...group.map(urgency)));
-  return [...groups.values()].sort((a, b) => rank(a) - rank(b));
+  return groups.sort((a, b) => rank(a) - rank(b));
 }
 
 export function hasFigures(row: Row): boolean {

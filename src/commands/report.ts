@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import type { Verdict } from "../compare/verdict.js";
+import { InputError } from "../input/error.js";
+import { isRecord, parseJsonLines, tryJson } from "../input/json.js";
+import { readText } from "../input/text.js";
+import type { Run, Side } from "../runs/run.js";
+import { toRun } from "../runs/run-schema.js";
+import { writeReports } from "./publish.js";
+import type { GateResult } from "./result.js";
+
+const figure = z.number().nullable();
+const totals = z.object({ runs: z.number(), crashes: z.number(), faults: z.number(), cost: figure });
+
+/** Enough to tell a verdict that passgate wrote from any other file. */
+const verdictSchema = z.object({
+  format: z.literal(1),
+  status: z.enum(["pass", "regression", "inconclusive"]),
+  mode: z.enum(["run", "compare", "canary"]),
+  k: z.int().min(1),
+  rows: z.array(
+    z.object({
+      scope: z.enum(["overall", "category", "case"]),
+      name: z.string().optional(),
+      metric: z.string(),
+      baseline: figure,
+      candidate: figure,
+      status: z.enum(["regression", "improvement", "unchanged", "unknown"]),
+    }),
+  ),
+  warnings: z.array(z.object({ code: z.string(), message: z.string() })),
+  totals: z.object({ baseline: totals, candidate: totals }),
+});
+
+function readVerdict(folder: string): Verdict {
+  const file = join(folder, "verdict.json");
+  if (!existsSync(file)) {
+    throw new InputError(`${folder} holds no verdict.json. Name a folder that run, compare or canary wrote.`);
+  }
+  const value = tryJson(readText(file));
+  if (isRecord(value) && Number(value.format) > 1) {
+    throw new InputError(`${file} has format ${Number(value.format)}, and passgate reads 1. Upgrade passgate.`);
+  }
+  const issue = verdictSchema.safeParse(value).error?.issues[0];
+  if (!issue) return value as Verdict;
+  const fault = value === undefined ? "it is not valid JSON" : `${issue.path.join(".")}: ${issue.message}`;
+  throw new InputError(`${file} is not a verdict (${fault}). Run the command that wrote it again.`);
+}
+
+function readRuns(folder: string, side: Side): Run[] {
+  const file = join(folder, `${side}.jsonl`);
+  return parseJsonLines(readText(file), file).map(({ line, value }) => toRun(value, `${file}:${line}`));
+}
+
+/** Writes an output folder's reports again, from its verdict, runs and traces. */
+export async function rebuildReports(folder: string): Promise<GateResult> {
+  const verdict = readVerdict(folder);
+  await writeReports(folder, verdict, {
+    baseline: readRuns(folder, "baseline"),
+    candidate: readRuns(folder, "candidate"),
+  });
+  return { verdict, out: folder };
+}

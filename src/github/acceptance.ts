@@ -1,0 +1,102 @@
+// The accept label covers the findings that were shown when it was added, and no others.
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import type { Row, Verdict, Warning } from "../compare/verdict.js";
+import { InputError } from "../input/error.js";
+import { isRecord, tryJson } from "../input/json.js";
+import { widestFirst } from "../report/headline.js";
+import { towardsWorse } from "../report/metrics.js";
+import type { Labelling } from "./api.js";
+
+/** Keeps the record to about two thirds of a comment. */
+const LONGEST_LIST = 20_000;
+
+/** Findings are kept short, to fit in a comment: `KEY` or `KEY=WORST`, with spaces between. */
+const recordSchema = z.object({
+  format: z.literal(1),
+  shown: z.string(),
+  accepted: z.object({ labelling: z.number().optional(), findings: z.string() }).optional(),
+});
+
+export type Ledger = z.infer<typeof recordSchema>;
+export type Finding = Row | Warning;
+
+/** What is known of the label: that it is there, perhaps with the event that added it; that it is not; or nothing. */
+export type LabelState = { labelling: Labelling | undefined } | "absent" | "unknown";
+
+export function parseLedger(json: string): Ledger | undefined {
+  const value = tryJson(json);
+  if (isRecord(value) && Number(value.format) > 1) {
+    throw new InputError("A newer passgate recorded what the label accepts. Upgrade passgate, or delete its comment.");
+  }
+  return recordSchema.safeParse(value).data;
+}
+
+export function shortHash(...parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest().readUInt32BE().toString(36);
+}
+
+/** What a label would have to cover. Missing evidence alone cannot be accepted, unless the baseline is broken. */
+export function findingsOf({ status, rows, warnings }: Verdict): Finding[] {
+  const brokenBaseline = warnings.some(({ code }) => code === "baseline-does-not-start");
+  if (status === "pass" || (status === "inconclusive" && !brokenBaseline)) return [];
+  return [
+    ...warnings.filter(({ preventsPass, code }) => preventsPass || code === "baseline-does-not-start"),
+    ...rows.filter((row) => row.status === "regression").toSorted(widestFirst),
+  ];
+}
+
+function keyOf(finding: Finding): string {
+  return "code" in finding ? shortHash(finding.code) : shortHash(finding.scope, finding.name, finding.metric);
+}
+
+/** The interval of a change, turned so that more is worse. */
+function harmOf(finding: Finding): { least: number; most: number } {
+  const change = "code" in finding || finding.scope === "case" ? undefined : finding.change;
+  const [low, high] = [change?.low ?? -Infinity, change?.high ?? Infinity];
+  return "metric" in finding && towardsWorse(finding) === 1 ? { least: low, most: high } : { least: -high, most: -low };
+}
+
+function encode(findings: readonly Finding[]): string {
+  const entries = findings.map((finding) => {
+    const { most } = harmOf(finding);
+    return most === Infinity ? keyOf(finding) : `${keyOf(finding)}=${Math.ceil(100 * most) / 100}`;
+  });
+  const list = entries.join(" ");
+  return list.length > LONGEST_LIST ? list.slice(0, list.lastIndexOf(" ", LONGEST_LIST)) : list;
+}
+
+/**
+ * The findings that `accepted` does not cover. An overall finding covers the same metric in a category, since chance
+ * decides which categories show it. Nothing covers a change that lies wholly beyond the interval that was shown.
+ */
+export function uncovered(findings: readonly Finding[], accepted: string): Finding[] {
+  const entries = accepted.split(" ").map((entry) => entry.split("="));
+  const limits = new Map(entries.map(([key, most]) => [key, most === undefined ? Infinity : Number(most)]));
+  return findings.filter((finding) => {
+    const inCategory = "scope" in finding && finding.scope === "category";
+    const overall = inCategory ? limits.get(keyOf({ ...finding, scope: "overall", name: undefined })) : undefined;
+    const limit = limits.get(keyOf(finding)) ?? overall;
+    return limit === undefined || harmOf(finding).least > limit;
+  });
+}
+
+/** The record to keep with a report that shows `findings`. `writtenAt` is when GitHub stored the `last` one. */
+export function nextLedger(
+  last: Ledger | undefined,
+  writtenAt: string | undefined,
+  label: LabelState,
+  findings: readonly Finding[],
+): Ledger {
+  const ledger = { format: 1, shown: encode(findings) } as const;
+  if (label === "absent") return ledger;
+  if (label === "unknown") return { ...ledger, accepted: last?.accepted };
+  const { labelling } = label;
+  const earlier = last?.accepted;
+  const addedAgain = labelling && earlier?.labelling !== undefined && earlier.labelling !== labelling.id;
+  if (earlier && !addedAgain) {
+    return { ...ledger, accepted: { ...earlier, labelling: earlier.labelling ?? labelling?.id } };
+  }
+  const addedUnseen = labelling && writtenAt && Date.parse(labelling.time) < Date.parse(writtenAt);
+  return { ...ledger, accepted: { labelling: labelling?.id, findings: addedUnseen ? "" : (last?.shown ?? "") } };
+}

@@ -1,0 +1,110 @@
+// The few calls that the action makes to GitHub's API.
+import { context } from "@actions/github";
+import { Octokit } from "octokit";
+
+const TIMEOUT_MS = 30_000;
+const silent = (): void => {};
+
+export interface Comment {
+  id: number;
+  body: string;
+  updatedAt: string;
+}
+
+export interface Labelling {
+  id: number;
+  time: string;
+}
+
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof Error && "status" in error ? Number(error.status) : undefined;
+}
+
+export class Api {
+  readonly #octokit: Octokit;
+
+  constructor(token: string) {
+    this.#octokit = new Octokit({
+      auth: token,
+      baseUrl: context.apiUrl,
+      // Throttling would hold the job until a rate limit resets, which can take an hour.
+      throttle: { enabled: false },
+      retry: { retries: 2 },
+      log: { debug: silent, info: silent, warn: silent, error: silent },
+      request: {
+        fetch: (url: string, init: RequestInit) => fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
+      },
+    });
+  }
+
+  /** The first comment with this marker that this token, or an app, wrote. Anyone can paste a marker. */
+  async findComment(issue: number, marker: string): Promise<Comment | undefined> {
+    const { paginate, rest } = this.#octokit;
+    const comments = await paginate(rest.issues.listComments, { ...context.repo, issue_number: issue, per_page: 100 });
+    let self: Promise<string | undefined> | undefined;
+    for (const { id, body, user, updated_at } of comments) {
+      if (!body?.includes(marker) || user === null) continue;
+      if (user?.type === "User") {
+        self ??= this.#login();
+        if (user.login !== (await self)) continue;
+      }
+      return { id: Number(id), body, updatedAt: updated_at };
+    }
+    return undefined;
+  }
+
+  /** Only a personal token has a login. */
+  async #login(): Promise<string | undefined> {
+    const user = await this.#octokit.rest.users.getAuthenticated().catch(silent);
+    return user?.data.login;
+  }
+
+  async saveComment(issue: number, marker: string, body: string, existing: Comment | undefined): Promise<void> {
+    const { issues } = this.#octokit.rest;
+    const update = ({ id }: Comment) => issues.updateComment({ ...context.repo, comment_id: id, body });
+    const create = () => issues.createComment({ ...context.repo, issue_number: issue, body, request: { retries: 0 } });
+    try {
+      await (existing ? update(existing) : create());
+    } catch (error) {
+      const status = statusOf(error) ?? 0;
+      if (existing ? status !== 404 : status < 500) throw error;
+      // The comment was deleted meanwhile, or a gateway failed after it was made. A blind retry could make two.
+      const found = await this.findComment(issue, marker);
+      await (found ? update(found) : create());
+    }
+  }
+
+  /** A re-run replays its event's payload, so the labels there may be out of date. */
+  async hasLabel(issue: number, label: string): Promise<boolean> {
+    const { paginate, rest } = this.#octokit;
+    const labels = await paginate(rest.issues.listLabelsOnIssue, {
+      ...context.repo,
+      issue_number: issue,
+      per_page: 100,
+    });
+    return labels.some(({ name }) => sameLabel(name, label));
+  }
+
+  async lastLabelling(issue: number, label: string): Promise<Labelling | undefined> {
+    const { paginate, rest } = this.#octokit;
+    const events = await paginate(rest.issues.listEvents, { ...context.repo, issue_number: issue, per_page: 100 });
+    const last = events.findLast(
+      (one) => one.event === "labeled" && "label" in one && sameLabel(one.label.name, label),
+    );
+    return last && { id: last.id, time: last.created_at };
+  }
+
+  async mergeBase(base: string, head: string): Promise<string> {
+    const { repos } = this.#octokit.rest;
+    const { data } = await repos.compareCommitsWithBasehead({
+      ...context.repo,
+      basehead: `${base}...${head}`,
+      per_page: 1,
+    });
+    return data.merge_base_commit.sha;
+  }
+}
+
+function sameLabel(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}

@@ -1,0 +1,68 @@
+import { getInput, getMultilineInput } from "@actions/core";
+import { InputError } from "../input/error.js";
+import { excerpt } from "../input/plain.js";
+
+/** The inputs that only some modes take. */
+const MODE_INPUTS = {
+  run: ["baseline", "store", "shard", "merge"],
+  compare: ["baseline", "candidate"],
+  canary: ["traces", "by", "stable", "canary", "since", "wait"],
+};
+
+export type Inputs = ReturnType<typeof readInputs>;
+
+function optional(name: string): string | undefined {
+  return getInput(name) || undefined;
+}
+
+/** The first choice is the default. */
+function oneOf<const Choice extends string>(name: string, ...choices: [Choice, ...Choice[]]): Choice {
+  const value = optional(name) ?? choices[0];
+  const choice = choices.find((one) => one === value.toLowerCase());
+  if (choice) return choice;
+  throw new InputError(`The input ${name} is "${excerpt(value)}", but must be one of: ${choices.join(", ")}.`);
+}
+
+function issueNumber(): number | undefined {
+  const value = optional("issue");
+  if (value === undefined) return undefined;
+  if (/^#?[1-9]\d*$/.test(value)) return Number(value.replace("#", ""));
+  throw new InputError(`The input issue is "${excerpt(value)}", but must be a number, such as 42.`);
+}
+
+function taskInputs() {
+  const mode = oneOf("mode", "run", "compare", "canary");
+  const fillStore = oneOf("fill-store", "false", "true") === "true";
+  const given = [...Object.values(MODE_INPUTS).flat().filter(optional), ...(fillStore ? ["fill-store"] : [])];
+  const stray = given.find((name) => !MODE_INPUTS[mode].includes(name) && !(name === "fill-store" && mode === "run"));
+  if (stray) throw new InputError(`The input ${stray} has no use in mode ${mode}. Remove it, or change mode.`);
+  const required = (name: string): string => {
+    const value = optional(name);
+    if (value === undefined) throw new InputError(`Mode ${mode} needs the input ${name}, which is missing or empty.`);
+    return value;
+  };
+  const lines = (name: string): string[] => getMultilineInput(name).filter(Boolean);
+
+  if (mode === "compare") return { mode, baseline: required("baseline"), candidate: required("candidate") };
+  if (mode === "canary") {
+    required("traces");
+    const [by, since, wait] = [optional("by"), optional("since"), optional("wait")];
+    return { mode, sources: lines("traces"), stable: required("stable"), canary: required("canary"), by, since, wait };
+  }
+  const merge = optional("merge") === undefined ? undefined : lines("merge");
+  const store = fillStore ? required("store") : optional("store");
+  return { mode, baseline: optional("baseline"), store, fillStore, shard: optional("shard"), merge };
+}
+
+export function readInputs() {
+  return {
+    task: taskInputs(),
+    suite: optional("suite"),
+    out: optional("out"),
+    token: optional("github-token"),
+    comment: oneOf("comment", "true", "false") === "true",
+    issue: issueNumber(),
+    acceptLabel: optional("accept-label"),
+    onInconclusive: oneOf("on-inconclusive", "fail", "warn"),
+  };
+}

@@ -1,0 +1,38 @@
+import { type Inline, MARK_SIGNS, MARK_WORDS, type Mark, type Phrase, type Table } from "../document.js";
+import { type Content, html, type Markup } from "./markup.js";
+
+export function mark(kind: Mark): Markup {
+  const word = MARK_WORDS[kind];
+  return html`<span class="mark ${kind}" role="img" aria-label="${word}" title="${word}">${MARK_SIGNS[kind]}</span>`;
+}
+
+function inline(part: Inline): Content {
+  if (typeof part === "string") return part;
+  if ("mark" in part) return mark(part.mark);
+  return "code" in part ? html`<code>${part.code}</code>` : html`<strong>${phrase(part.strong)}</strong>`;
+}
+
+export function phrase(parts: Phrase): Content {
+  return parts.map(inline);
+}
+
+export function list(items: readonly Phrase[], name: string): Content {
+  return items.length > 0 && html`<ul class="${name}">${items.map((item) => html`<li>${phrase(item)}</li>`)}</ul>`;
+}
+
+export function table({ head, rows }: Table, label: string): Markup {
+  const row = ([first = [], ...rest]: Phrase[]) =>
+    html`<tr><th scope="row">${phrase(first)}</th>${rest.map((cell) => html`<td>${phrase(cell)}</td>`)}</tr>`;
+  return html`<div class="card scrolls" tabindex="0" role="group" aria-label="${label}"><table>
+<thead><tr>${head.map((cell) => html`<th scope="col">${phrase(cell)}</th>`)}</tr></thead>
+<tbody>${rows.map(row)}</tbody></table></div>`;
+}
+
+/** Nothing, if there is no body. */
+export function section(id: string, title: string, lead: Content, body: Content): Content {
+  const isEmpty = Array.isArray(body) ? !body.some(Boolean) : !body;
+  return (
+    !isEmpty &&
+    html`<section aria-labelledby="${id}"><h2 id="${id}">${title}</h2><p class="lead">${lead}</p>${body}</section>`
+  );
+}

@@ -1,0 +1,82 @@
+import { COST, LATENCY, type Metric, STEPS, TOKENS } from "../../compare/metric.js";
+import type { Verdict } from "../../compare/verdict.js";
+import { isFault, type Run, SIDES, type Side } from "../../runs/run.js";
+import { quantile, sumOf } from "../../stats/sample.js";
+import { unformatted } from "../document.js";
+import { figure, percent } from "../figures.js";
+import { metricTitle, overallRow, sideNames } from "../metrics.js";
+import { section } from "./blocks.js";
+import { across, chart, rounded, WIDTH } from "./chart.js";
+import { type Content, html } from "./markup.js";
+
+const BINS = 32;
+const BAR_HEIGHT = 56;
+const FLOORS = { baseline: 76, candidate: 154 };
+
+function sample(runs: readonly Run[], { read }: Metric) {
+  const known = runs.filter((run) => !isFault(run) && read(run) !== undefined);
+  const values = known.map((run) => read(run) ?? 0);
+  const weights = known.some((run) => run.weight !== undefined) ? known.map((run) => run.weight ?? 1) : undefined;
+  const total = weights ? sumOf(weights, (weight) => weight) : values.length;
+  return { values, weights, total, at: (share: number) => quantile(values, share, weights) };
+}
+
+function histogram(measured: Metric, verdict: Verdict, runs: Record<Side, Run[]>): Content {
+  const metric = measured.name;
+  const samples = { baseline: sample(runs.baseline, measured), candidate: sample(runs.candidate, measured) };
+  const top = Math.max(...SIDES.map((side) => samples[side].at(0.995) ?? 0));
+  if (top === 0) return false;
+  // Steps are whole numbers, so each bar is centred on one.
+  const width = metric === "steps" ? Math.ceil((top + 1) / BINS) : top / (BINS - 0.5);
+  const start = metric === "steps" ? -0.5 : 0;
+  const count = Math.floor((top - start) / width) + 1;
+  const x = across(start, start + count * width, 20);
+  const bins = (side: Side): number[] => {
+    const shares = new Array<number>(count).fill(0);
+    const { values, weights, total } = samples[side];
+    for (const [i, value] of values.entries()) {
+      const bin = Math.min(count - 1, Math.floor((value - start) / width));
+      shares[bin] = (shares[bin] ?? 0) + (weights?.[i] ?? 1) / total;
+    }
+    return shares;
+  };
+  const shares = { baseline: bins("baseline"), candidate: bins("candidate") };
+  const tallest = Math.max(...shares.baseline, ...shares.candidate);
+  const names = sideNames(verdict);
+  const label = (value: number | undefined): string => figure(metric, value).replace(/\.0\b/, "");
+  const marks = SIDES.map((side) => {
+    const bars = shares[side].map((share, bin) => {
+      const height = Math.max(1.5, rounded((BAR_HEIGHT * share) / tallest));
+      const left = x(start + bin * width);
+      const size = rounded(x(start + (bin + 1) * width) - left - 2);
+      return (
+        share > 0 &&
+        html`<rect x="${rounded(left + 1)}" y="${rounded(FLOORS[side] - height)}" width="${size}" height="${height}" rx="1"><title>${percent(share)} of runs</title></rect>`
+      );
+    });
+    return html`<g class="bars ${side}"><path class="grid" d="M20 ${FLOORS[side]}H${WIDTH - 14}"/>
+<text x="20" y="${FLOORS[side] - BAR_HEIGHT - 5}">${names[side]}</text>${bars}</g>`;
+  });
+  const summaries = SIDES.map(
+    (side) => `${names[side]}: median ${label(samples[side].at(0.5))}, p95 ${label(samples[side].at(0.95))}`,
+  );
+  const ticks = x.ticks(4).filter((tick) => metric !== "steps" || Number.isInteger(tick));
+  return chart({
+    title: unformatted(metricTitle({ metric })),
+    description: summaries.join(". "),
+    x: { scale: x, ticks, label: (tick) => (tick === 0 ? "0" : label(tick)), title: "" },
+    marks,
+    caption: SIDES.map((side, i) => html`<span class="key ${side}">${summaries[i]}</span>`),
+  });
+}
+
+export function distributionsSection(verdict: Verdict, runs: Record<Side, Run[]>): Content {
+  const metrics = [COST, TOKENS, STEPS, LATENCY].filter(({ name }) => overallRow(verdict, name));
+  const charts = metrics.map((metric) => histogram(metric, verdict, runs));
+  return section(
+    "distributions",
+    "Distributions",
+    "The share of runs at each value. The last bar includes everything beyond it.",
+    charts.some(Boolean) && html`<div class="charts">${charts}</div>`,
+  );
+}

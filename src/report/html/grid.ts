@@ -1,0 +1,130 @@
+// Arranges the runs as a grid of cases by trials, and picks the pair of runs that best shows each case.
+import type { Verdict } from "../../compare/verdict.js";
+import { excerpt } from "../../input/plain.js";
+import { type Run, SIDES, type Side } from "../../runs/run.js";
+import { type Mark, markOf, unformatted } from "../document.js";
+import { sideNames } from "../metrics.js";
+import { mostUrgentFirst } from "../tables.js";
+import { causeInWords } from "./causes.js";
+import type { Cell, GridData, Line, LineSide, Shape } from "./grid-data.js";
+import { causesOf, groupRuns, stateOf } from "./grouping.js";
+import { readTimelines } from "./timelines.js";
+
+const MOST_CELLS = 48;
+const LONGEST_PATH = 200;
+
+/** Every line's pair is embedded. Other traces are added, the worst lines' first, until there are this many. */
+const ENOUGH_TRACES = 600;
+
+const MARK_ORDER: Mark[] = ["regression", "suspicious", "unchanged", "unknown", "improvement"];
+
+/** The run with the median number of steps among those that fit best. */
+function typical(runs: readonly Run[], fit: (run: Run) => number): Run | undefined {
+  const fits = runs.map(fit);
+  const best = fits.reduce((most, one) => Math.max(most, one), -Infinity);
+  const fitting = runs.filter((_, i) => fits[i] === best).sort((a, b) => (a.steps ?? 0) - (b.steps ?? 0));
+  return fitting[fitting.length >> 1];
+}
+
+/** Evenly spaced runs, with the chosen one and an example of each cause among them. */
+function thinned(runs: Run[], chosen: Run | undefined): Run[] {
+  if (runs.length <= MOST_CELLS) return runs;
+  const examples = new Map<string, Run>();
+  for (const run of runs)
+    for (const cause of causesOf(run)) if (run.trace || !examples.has(cause)) examples.set(cause, run);
+  const kept = new Set([chosen, ...examples.values()].slice(0, MOST_CELLS / 2));
+  const room = MOST_CELLS - kept.size;
+  for (let i = 0; i < room; i++) kept.add(runs[Math.floor((i * runs.length) / room)]);
+  return runs.filter((run) => kept.has(run));
+}
+
+class Shapes {
+  readonly all: Shape[] = [];
+  readonly #indices = new Map<string, number>();
+
+  indexOf(run: Run): number {
+    const [state, causes, tools] = [stateOf(run), causesOf(run), run.tools?.slice(0, LONGEST_PATH)];
+    const key = JSON.stringify([state, causes, tools, run.error?.message]);
+    let index = this.#indices.get(key);
+    if (index === undefined) {
+      const error = run.error && excerpt(run.error.message, 600);
+      index = this.all.push({ state, causes, tools: tools?.map((tool) => excerpt(tool)), error }) - 1;
+      this.#indices.set(key, index);
+    }
+    return index;
+  }
+}
+
+function lineSide(runs: Run[], shapes: Shapes, fit: (run: Run) => number): LineSide {
+  runs.sort((a, b) => (a.trial ?? 0) - (b.trial ?? 0));
+  const chosen = typical(runs, (run) => fit(run) + (run.trace ? 0.5 : 0));
+  const shown = thinned(runs, chosen);
+  const cell = (run: Run): Cell => {
+    const brief = (value: number | undefined) => value && Number(value.toPrecision(4));
+    const { trial, steps, trace } = run;
+    return { shape: shapes.indexOf(run), trial, steps, cost: brief(run.cost), latency: brief(run.latency), trace };
+  };
+  const states = runs.map(stateOf);
+  return {
+    cells: shown.map(cell),
+    chosen: chosen ? shown.indexOf(chosen) : 0,
+    passed: states.filter((state) => state === "passed").length,
+    graded: states.filter((state) => state !== "fault" && state !== "unknown").length,
+    runs: runs.length,
+  };
+}
+
+function drop({ baseline, candidate }: Line): number {
+  return baseline.passed / baseline.graded - candidate.passed / candidate.graded || 0;
+}
+
+function wantedTraces(lines: Line[]): Set<string> {
+  const wanted = new Set<string>();
+  const add = (cell: Cell | undefined) => cell?.trace && wanted.add(cell.trace);
+  for (const line of lines) for (const side of SIDES) add(line[side].cells[line[side].chosen]);
+  for (const line of lines) {
+    if (wanted.size >= ENOUGH_TRACES) break;
+    for (const side of SIDES) line[side].cells.forEach(add);
+  }
+  return wanted;
+}
+
+export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, tracesFile: string): Promise<GridData> {
+  const noun = runs.candidate.some((run) => run.case !== undefined) && verdict.mode !== "canary" ? "case" : "category";
+  const marks = new Map<string | undefined, Mark>();
+  for (const row of mostUrgentFirst(verdict.rows.filter(({ scope }) => scope === noun)).reverse()) {
+    marks.set(row.name, markOf(row));
+  }
+  const blocking = new Set(verdict.rows.filter((row) => row.status === "regression").map((row) => row.metric));
+  const fits: Record<Side, (run: Run) => number> = {
+    baseline: (run) => ({ passed: 3, unknown: 2, failed: 2, crashed: 1, fault: 0 })[stateOf(run)],
+    candidate: (run) =>
+      causesOf(run).some((cause) => blocking.has(cause))
+        ? 4
+        : { failed: 3, crashed: 3, passed: 2, unknown: 1, fault: 0 }[stateOf(run)],
+  };
+  const shapes = new Shapes();
+  const lines = Array.from(
+    groupRuns(runs, (run) => run[noun]),
+    ([name, sides]): Line => {
+      const category = noun === "case" ? (sides.candidate[0] ?? sides.baseline[0])?.category : undefined;
+      return {
+        name: name === undefined ? `(no ${noun})` : excerpt(name),
+        category: category && excerpt(category),
+        mark: marks.get(name) ?? "unchanged",
+        baseline: lineSide(sides.baseline, shapes, fits.baseline),
+        candidate: lineSide(sides.candidate, shapes, fits.candidate),
+      };
+    },
+  ).sort((a, b) => MARK_ORDER.indexOf(a.mark) - MARK_ORDER.indexOf(b.mark) || drop(b) - drop(a));
+
+  const causes = new Set(shapes.all.flatMap((shape) => shape.causes));
+  return {
+    names: sideNames(verdict),
+    noun,
+    lines,
+    shapes: shapes.all,
+    causes: Array.from(causes, (cause) => [cause, unformatted(causeInWords(cause))]),
+    timelines: [...(await readTimelines(tracesFile, wantedTraces(lines)))],
+  };
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import type { Verdict } from "../../compare/verdict.js";
+import { excerpt } from "../../input/plain.js";
+import type { Run, Side } from "../../runs/run.js";
+import { named, unformatted } from "../document.js";
+import { cautions, headline, notes } from "../headline.js";
+import { sideNames } from "../metrics.js";
+import { reproduce, spending } from "../summary.js";
+import { overview } from "../tables.js";
+import { list, phrase, section, table } from "./blocks.js";
+import { causesSection } from "./causes.js";
+import { changesSection } from "./changes.js";
+import { distributionsSection } from "./distributions.js";
+import { gridData } from "./grid.js";
+import type { GridData } from "./grid-data.js";
+import { historySection } from "./history.js";
+import { type Content, html, Markup } from "./markup.js";
+import { reliabilitySection } from "./reliability.js";
+
+const MOST_REMARKS = 200;
+const MOST_CATEGORIES = 100;
+const STYLES = ["report.css", "report-charts.css", "report-grid.css", "report-pair.css"];
+const SIGNS = { pass: "✓", regression: "✗", inconclusive: "?" };
+
+function asset(name: string): string {
+  return readFileSync(new URL(name, import.meta.url), "utf8");
+}
+
+function header(verdict: Verdict, { lines }: GridData): Content {
+  const { word, sentence, aside } = headline(verdict);
+  const { baseline, candidate } = sideNames(verdict);
+  const [opening, ...rest] = sentence;
+  const capitalised =
+    typeof opening === "string" ? [opening.replace(/^(?!pass)./, (c) => c.toUpperCase()), ...rest] : sentence;
+  const example = verdict.examples?.[0]?.case;
+  const first = Math.max(
+    0,
+    lines.findIndex(({ name }) => example !== undefined && name === excerpt(example)),
+  );
+  const line = verdict.status === "regression" ? lines[first] : undefined;
+  return html`<header class="${verdict.status}">
+<p class="context"><b>passgate</b>${verdict.suite && html`<span>${excerpt(verdict.suite.name)}</span>`}<span>${baseline} → ${candidate}</span></p>
+<h1><span class="verdict"><span aria-hidden="true">${SIGNS[verdict.status]}</span> ${word}</span> ${phrase(capitalised)}</h1>
+<p class="aside">${phrase(aside)} ${!verdict.skipped && spending(verdict)}</p>
+${list(cautions(verdict, MOST_REMARKS), "cautions")}
+${line && html`<p class="next"><button type="button" data-line="${first}">Compare two runs of ${phrase([named(line.name)])}</button><span>${phrase(reproduce(verdict))}</span></p>`}
+</header>`;
+}
+
+function gridSection({ noun, lines }: GridData): Content {
+  return section(
+    "runs",
+    noun === "case" ? "Cases" : "Runs",
+    `One square is one run. Choose a ${noun} or a square to see two runs side by side.`,
+    lines.length > 0 && html`<div id="grid"><noscript>This part needs JavaScript.</noscript></div>`,
+  );
+}
+
+/** One self-contained page. Its policy lets it load nothing and run no script but its own. */
+export async function verdictHtml(verdict: Verdict, runs: Record<Side, Run[]>, tracesFile: string): Promise<string> {
+  const data = await gridData(verdict, runs, tracesFile);
+  // A browser hashes the script after turning every line end into a line feed.
+  const script = asset("report.browser.js").replaceAll("\r\n", "\n");
+  const hash = createHash("sha256").update(script).digest("base64");
+  const { head, rows } = overview(verdict);
+  const { word, sentence } = headline(verdict);
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${new Markup(hash)}'">
+<link rel="icon" href="data:,">
+<title>${excerpt(`${word}: ${unformatted(sentence)}`, 100)}</title>
+<style>${new Markup(STYLES.map(asset).join(""))}</style>
+</head>
+<body>
+${header(verdict, data)}
+<main>
+${rows.length > 0 && table({ head, rows: rows.slice(0, MOST_CATEGORIES) }, "The main figures")}
+${list(notes(verdict).slice(0, MOST_REMARKS), "notes")}
+${changesSection(verdict)}
+${historySection(verdict)}
+${causesSection(verdict, runs)}
+${gridSection(data)}
+${reliabilitySection(verdict, runs)}
+${distributionsSection(verdict, runs)}
+</main>
+<dialog aria-labelledby="pair-title"></dialog>
+<script type="application/json" id="data">${new Markup(JSON.stringify(data).replaceAll("<", "\\u003c"))}</script>
+<script>${new Markup(script)}</script>
+</body>
+</html>
+`.text;
+}
