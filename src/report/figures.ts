@@ -60,5 +60,5 @@ export function interval({ kind, low, high }: Change): string {
 
 export function pValue(p: number): string {
   if (p < 1e-9) return "<1e-9";
-  return p < 0.001 ? p.toExponential(0) : p.toPrecision(2);
+  return p < 0.0001 ? p.toExponential(0) : String(Number(p.toPrecision(2)));
 }

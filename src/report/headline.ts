@@ -47,6 +47,16 @@ function inWords(rows: readonly Row[], verdict: Verdict): Phrase {
   return joined(clauses, ", ", ", and ");
 }
 
+/** Names the categories that got worse, if they are only some and the sentence has not named them. */
+function whereItShows({ rows }: Verdict): Phrase | false {
+  const categories = rows.filter((row) => row.scope === "category");
+  const worse = new Set(categories.filter((row) => row.status === "regression").map((row) => row.name ?? ""));
+  const told = tellingRows(rows.filter((row) => row.status === "regression")).map((row) => row.name);
+  const isNews =
+    [...worse].some((name) => !told.includes(name)) && categories.some((row) => !worse.has(row.name ?? ""));
+  return isNews && ["It shows most clearly in ", ...listed(Array.from(worse, (name) => [named(name)])), "."];
+}
+
 function blocked(verdict: Verdict): Headline {
   const rows = verdict.rows.filter((row) => row.status === "regression");
   const cases = new Set(rows.filter((row) => row.scope === "case").map((row) => row.name)).size;
@@ -60,11 +70,18 @@ function blocked(verdict: Verdict): Headline {
           ? row.metric.startsWith("outcome") || isOutcome(row.metric)
           : !isAmount(row.metric)),
     );
-  const aside = [outcomesHeld && "Outcomes show no clear change.", cases > 1 && `${counted(cases, "case")} got worse.`];
+  const aside = [
+    outcomesHeld && ["Outcomes show no clear change."],
+    whereItShows(verdict),
+    cases > 1 && [`${counted(cases, "case")} got worse.`],
+  ];
   return {
     word: verdict.mode === "canary" ? "Roll back" : "Blocked",
     sentence: [...inWords(rows, verdict), "."],
-    aside: [aside.filter(Boolean).join(" ")],
+    aside: joined(
+      aside.filter((part) => part !== false),
+      " ",
+    ),
   };
 }
 

@@ -45,6 +45,6 @@ export function causesSection(verdict: Verdict, runs: Record<Side, Run[]>): Cont
     "causes",
     "Failures by cause",
     "The share of runs, and their number. A run can fail for several causes. Choose one to see where it occurs.",
-    items.length > 0 && html`<ul class="card causes">${items}</ul>`,
+    causes.some(([cause]) => cause !== UNEXPLAINED) && html`<ul class="card causes">${items}</ul>`,
   );
 }

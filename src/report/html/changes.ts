@@ -63,10 +63,11 @@ function line(row: Row, reach: Reach): Content {
   }<small>${fine.filter(Boolean).join(" · ")}</small></div></li>`;
 }
 
-function group(rows: Row[], verdict: Verdict, reach: Reach, open: boolean): Content {
+function group(rows: Row[], verdict: Verdict, open: boolean): Content {
   const alwaysHeld = (row: Row): boolean => isCheck(row.metric) && row.baseline === 1 && row.candidate === 1;
   const neverRanAway = (row: Row): boolean => row.metric === "runaways" && !row.baseline && !row.candidate;
   const shown = rows.filter((row) => hasFigures(row) && !alwaysHeld(row) && !neverRanAway(row));
+  const reach = reachOf(shown);
   const held = rows.filter(alwaysHeld).map((row) => [named(row.metric)]);
   const tally = (["regression", "suspicious", "improvement"] as const).map((kind) => {
     const count = rows.filter((row) => markOf(row) === kind).length;
@@ -85,7 +86,6 @@ ${held.length > 0 && html`<p class="held">Held in every run on both sides: ${phr
 export function changesSection(verdict: Verdict): Content {
   const groups = rowGroups(verdict).filter((rows) => rows.some(hasFigures));
   const shown = groups.slice(0, MOST_GROUPS);
-  const reach = reachOf(shown.flat());
   const overallIsQuiet = shown[0]?.every((row) => urgency(row) > 1) ?? true;
   const opens = (rows: Row[], i: number): boolean =>
     i === 0 || (overallIsQuiet && i < 4 && rows.some((row) => urgency(row) < 2));
@@ -94,7 +94,7 @@ export function changesSection(verdict: Verdict): Content {
     "Changes",
     "The dot is the estimate and the line its 95% interval. The hatched part lies past the tolerance. A check's figure is the share of runs in which it held.",
     [
-      ...shown.map((rows, i) => group(rows, verdict, reach, opens(rows, i))),
+      ...shown.map((rows, i) => group(rows, verdict, opens(rows, i))),
       groups.length > shown.length &&
         html`<p class="lead">${counted(groups.length - shown.length, "more category", "more categories")} in verdict.json.</p>`,
     ],

@@ -83,9 +83,9 @@ ${list(notes(verdict).slice(0, MOST_REMARKS), "notes")}
 ${changesSection(verdict)}
 ${historySection(verdict)}
 ${causesSection(verdict, runs)}
-${gridSection(data)}
 ${reliabilitySection(verdict, runs)}
 ${distributionsSection(verdict, runs)}
+${gridSection(data)}
 </main>
 <dialog aria-labelledby="pair-title"></dialog>
 <script type="application/json" id="data">${new Markup(JSON.stringify(data).replaceAll("<", "\\u003c"))}</script>
