@@ -51,8 +51,8 @@ export async function askForm<const Shape extends Form>(
   for (let attempt = 1; ; attempt++) {
     const { text, usage } = await chat({ messages: [...messages, ...corrections], form, seed }, signal);
     const [answer, second] = objectsIn(withoutThinking(text))
-.map(({ value }) => fill(form, value))
-.filter((filled) => filled !== undefined);
+      .map(({ value }) => fill(form, value))
+      .filter((filled) => filled !== undefined);
     if (answer && !second) return answer as Filled<Shape>;
     if (attempt === ATTEMPTS) {
       const fix = usage.finishReason === "length" ? " It was cut off: raise its max_tokens." : "";

@@ -1,65 +1,26 @@
 // Chat Completions and embeddings at any OpenAI-compatible endpoint.
-import OpenAI, { APIError } from "openai";
-import { messageOf } from "../input/error.js";
-import { excerpt } from "../input/plain.js";
+import type OpenAI from "openai";
 import { Fault } from "../runs/fault.js";
-import { type Chat, type ChatReply, type Embed, type Form, type Message, Rejected } from "./model.js";
-import { keyVariable, type ModelSettings } from "./schema.js";
+import { connect } from "./endpoint.js";
+import {
+  type Chat,
+  type ChatReply,
+  type ChatRequest,
+  type Embed,
+  type Form,
+  type Message,
+  type ModelTool,
+  Rejected,
+} from "./model.js";
+import type { ModelSettings } from "./schema.js";
+import { readToolCalls } from "./tool-calls.js";
+import { withToolsInPrompt } from "./tools-in-prompt.js";
 
-const OPENAI = "https://api.openai.com/v1";
 const EMBEDDING_BATCH = 64;
 /** Some 500 tokens, which is all that small embedding models take. */
 const EMBEDDED_CHARACTERS = 2000;
-const BAD_REQUESTS = [400, 404, 413, 422];
-
-/** Reads passgate's own environment, never an agent's, so these calls do not pass through the recorder. */
-function connect(model: string, settings: ModelSettings, maxRetries: number) {
-  const baseURL = settings.base_url ?? (process.env.OPENAI_BASE_URL || OPENAI);
-  const variable = keyVariable(settings);
-  const key = (variable && process.env[variable]?.trim()) || undefined;
-  const host = URL.canParse(baseURL) ? new URL(baseURL).host : "$OPENAI_BASE_URL, which is not a URL";
-  const client = new OpenAI({
-    baseURL,
-    apiKey: key ?? "none",
-    maxRetries,
-    ...(key === undefined && { defaultHeaders: { Authorization: null } }),
-    ...(settings.base_url && { organization: null, project: null }),
-  });
-
-  function explained(error: unknown): Error {
-    const said = key ? messageOf(error).replaceAll(key, "***") : messageOf(error);
-    const message = `${model} at ${host}: ${excerpt(said, 400)}`;
-    const { status, headers } = error instanceof APIError ? error : { status: undefined, headers: undefined };
-    if (BAD_REQUESTS.includes(status)) {
-      return new Rejected(message, status === 413 || /context.(length|size|window)|too (long|large)/i.test(said));
-    }
-    if (status === 401 || status === 403) {
-      const fix = variable ? `Check ${variable}.` : 'Name the variable that holds the key, in "api_key_env".';
-      return new Fault("provider", `${message} ${fix}`);
-    }
-    return new Fault("provider", message, status === 429 ? 1000 * Number(headers?.get("retry-after")) || 0 : undefined);
-  }
-
-  async function send<Result>(call: (client: OpenAI) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    if (key === undefined && (settings.api_key_env || baseURL === OPENAI)) {
-      throw new Fault("provider", `${model} needs a key. Set it: export ${variable}=...`);
-    }
-    try {
-      return await call(client);
-    } catch (error) {
-      signal?.throwIfAborted();
-      throw explained(error);
-    }
-  }
-
-  /** Adds the user's own fields, and drops those that they set to null. */
-  function body<Body extends object>(fields: Body): Body {
-    const entries = Object.entries({ ...fields, ...settings.extra_body });
-    return Object.fromEntries(entries.filter(([, value]) => value !== null)) as Body;
-  }
-
-  return { send, body, isOpenAi: /\.(openai|azure)\.com$/.test(host) };
-}
+/** Stops a small model from rambling until it is cut off. */
+const FIELD_CHARACTERS = 400;
 
 function wireMessage(message: Message): OpenAI.ChatCompletionMessageParam {
   if (message.role === "tool") return { role: "tool", tool_call_id: message.call.id, content: message.content };
@@ -68,10 +29,10 @@ function wireMessage(message: Message): OpenAI.ChatCompletionMessageParam {
   return { role: "assistant", content: message.content || null, tool_calls: calls };
 }
 
-function responseFormat(form: Form): OpenAI.ResponseFormatJSONSchema {
+function responseFormat(form: Form, text: object): OpenAI.ResponseFormatJSONSchema {
   const fields = Object.entries(form).map(([name, kind]) => [
     name,
-    { type: "string", ...(kind !== "text" && { enum: kind }) },
+    { type: "string", ...(kind === "text" ? text : { enum: kind }) },
   ]);
   const properties = Object.fromEntries(fields);
   const schema = { type: "object", properties, required: Object.keys(form), additionalProperties: false };
@@ -98,18 +59,45 @@ function replyOf({ choices, usage, model }: OpenAI.ChatCompletion, asked: string
 
 export function hostedChat(model: string, settings: ModelSettings, retries: number): Chat {
   const { send, body, isOpenAi } = connect(model, settings, retries);
-  return ({ messages, tools = [], form, seed }, signal) => {
+  let dropsTools: boolean | undefined;
+
+  function complete(
+    { messages, tools = [], form, seed }: ChatRequest,
+    signal?: AbortSignal,
+    limit = settings.max_tokens,
+  ) {
     const request = body({
       model,
       messages: messages.map(wireMessage),
       ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function" as const, function: tool })) }),
-      ...(form && { response_format: responseFormat(form) }),
+      ...(form && { response_format: responseFormat(form, isOpenAi ? {} : { maxLength: FIELD_CHARACTERS }) }),
       temperature: settings.temperature,
       // OpenAI's reasoning models refuse the older name, and some other servers ignore the newer one.
-      [isOpenAi ? "max_completion_tokens" : "max_tokens"]: settings.max_tokens,
+      [isOpenAi ? "max_completion_tokens" : "max_tokens"]: limit,
       seed,
     });
-    return send(async (client) => replyOf(await client.chat.completions.create(request, { signal }), model), signal);
+    return send(async (client) => {
+      const completion = await client.chat.completions.create(request, { signal });
+      return { reply: replyOf(completion, model), isLlamaCpp: "timings" in completion };
+    }, signal);
+  }
+
+  async function promptLength(tools: ModelTool[], signal?: AbortSignal): Promise<number | undefined> {
+    const { reply } = await complete({ messages: [{ role: "user", content: "Hello" }], tools }, signal, 1);
+    return reply.usage.inputTokens;
+  }
+
+  return async (request, signal) => {
+    const { messages, tools = [] } = request;
+    if (!dropsTools) {
+      const { reply, isLlamaCpp } = await complete(request, signal);
+      if (!isLlamaCpp || tools.length === 0 || reply.calls.length > 0) return reply;
+      // llama.cpp says nothing when the model's template has no place for tools, but they then add no tokens.
+      dropsTools ??= (await promptLength(tools, signal)) === (await promptLength([], signal));
+      if (!dropsTools) return reply;
+    }
+    const { reply } = await complete({ ...request, messages: withToolsInPrompt(messages, tools), tools: [] }, signal);
+    return { ...reply, ...readToolCalls(reply.text, tools, messages.length) };
   };
 }
 

@@ -7,13 +7,11 @@ import type { ChatReply, Form } from "./model.js";
 import type { LocalChatRequest } from "./protocol.js";
 import { LOCAL_SAMPLING } from "./schema.js";
 import { prompterFor } from "./template.js";
-import { readToolCalls } from "./tool-calls.js";
+import { INVENTED_RESULT, readToolCalls } from "./tool-calls.js";
 
 const FIELD_TOKENS = 96;
 const STRING_BODY = /^(?:[^"\\\n]|\\.)*/;
 const STRING_END = /^(?:[^"\\\n]|\\.)*["\n]/;
-/** Past this, a model is making up its tool's answer. */
-const INVENTED_RESULT = /<tool_response>[\s\S]*/;
 
 export function chatWith(library: Library, model: PreTrainedModel, tokenizer: PreTrainedTokenizer) {
   const generate = generatorFor(library, model, tokenizer);
@@ -46,13 +44,21 @@ export function chatWith(library: Library, model: PreTrainedModel, tokenizer: Pr
   }
 
   return async (request: LocalChatRequest, signal: AbortSignal): Promise<ChatReply> => {
-    const { messages, tools = [], form, seed = randomInt(2 ** 31), temperature = LOCAL_SAMPLING.temperature, max_tokens } = request;
+    const {
+      messages,
+      tools = [],
+      form,
+      seed = randomInt(2 ** 31),
+      temperature = LOCAL_SAMPLING.temperature,
+      max_tokens,
+    } = request;
     library.random.seed(seed);
     const maxTokens = max_tokens ?? (form ? FIELD_TOKENS : LOCAL_SAMPLING.max_tokens);
     const generation = { prompt: promptOf(messages, tools), maxTokens, temperature, signal };
     if (form) return fillForm(form, generation);
-    const { text, tokens, promptTokens, cutOff } = await generate({ ...generation, until: INVENTED_RESULT });
-    const reply = readToolCalls(text.replace(INVENTED_RESULT, ""), tools, 100 * messages.length);
+    const until = tools.length > 0 ? INVENTED_RESULT : undefined;
+    const { text, tokens, promptTokens, cutOff } = await generate({ ...generation, until });
+    const reply = readToolCalls(text, tools, messages.length);
     const finishReason = cutOff ? "length" : reply.calls.length > 0 ? "tool_calls" : "stop";
     return { ...reply, usage: { inputTokens: promptTokens, outputTokens: tokens.length, finishReason } };
   };

@@ -2,6 +2,7 @@
 import { tryJson } from "../input/json.js";
 import type { Message, ModelTool } from "./model.js";
 import { readToolCalls } from "./tool-calls.js";
+import { joinNeighbours, withToolsInPrompt } from "./tools-in-prompt.js";
 
 /** A model's own chat template, given messages and tools in the form that Hugging Face templates expect. */
 export type Template = (messages: object[], tools?: object[]) => string;
@@ -47,34 +48,6 @@ function takesTools(template: Template): boolean {
   return readBack && prompt.includes("PROBE_TOOL") && prompt.includes("PROBE_RESULT");
 }
 
-function toolInstructions(tools: ModelTool[]): string {
-  return [
-    "You can call these tools:",
-    ...tools.map((tool) => JSON.stringify(tool)),
-    'To call one, write <tool_call>{"name": "TOOL", "arguments": {...}}</tool_call> and wait for its result.',
-  ].join("\n");
-}
-
-function asPlainText(message: Message): Message {
-  if (message.role === "tool") return { role: "user", content: `<tool_response>${message.content}</tool_response>` };
-  if (message.role !== "assistant") return message;
-  const calls = (message.calls ?? []).map(
-    (call) => `<tool_call>{"name": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}</tool_call>`,
-  );
-  return { role: "assistant", content: [message.content, ...calls].filter(Boolean).join("\n") };
-}
-
-/** Many templates insist that roles alternate. */
-function joinNeighbours(messages: Message[]): Message[] {
-  const joined: Message[] = [];
-  for (const message of messages) {
-    const last = joined.at(-1);
-    if (last?.role === message.role && last.role !== "tool") last.content += `\n\n${message.content}`;
-    else joined.push({ ...message });
-  }
-  return joined;
-}
-
 export function prompterFor(template: Template): Prompter {
   const native = takesTools(template);
   const greeting: Message[] = [
@@ -83,8 +56,7 @@ export function prompterFor(template: Template): Prompter {
   ];
   const systemRole = renders(template, greeting).includes("PROBE_SYSTEM") ? "system" : "user";
   return (messages, tools) => {
-    const described: Message[] = tools.length > 0 ? [{ role: "system", content: toolInstructions(tools) }] : [];
-    const shown = (native ? messages : [...described, ...messages.map(asPlainText)]).map(
+    const shown = (native ? messages : withToolsInPrompt(messages, tools)).map(
       (message): Message => (message.role === "system" ? { role: systemRole, content: message.content } : message),
     );
     return nativePrompt(template, joinNeighbours(shown), native ? tools : []);

@@ -4,6 +4,9 @@ import type { ChatReply, ModelTool, ToolRequest } from "./model.js";
 
 const TAGGED = /<tool_call>([\s\S]*?)(?:<\/tool_call>|(?=<tool_call>)|$)/g;
 
+/** Past this, a model is making up its tool's answer. */
+export const INVENTED_RESULT = /<tool_response>[\s\S]*/;
+
 type Call = Omit<ToolRequest, "id">;
 
 function callsIn(text: string): (Call & { start: number })[] {
@@ -22,11 +25,12 @@ function taggedCalls(body: string): Call[] {
 }
 
 /** Reads calls in `<tool_call>` tags (Qwen, Hermes), or as bare JSON that names an offered tool (Llama, Mistral). */
-export function readToolCalls(raw: string, tools: readonly ModelTool[], idsFrom = 0): Omit<ChatReply, "usage"> {
+export function readToolCalls(raw: string, tools: readonly ModelTool[], position = 0): Omit<ChatReply, "usage"> {
   const text = withoutThinking(raw);
   if (tools.length === 0) return { text, calls: [] };
-  const tagged = [...text.matchAll(TAGGED)];
-  const bare = callsIn(text).filter((call) => tools.some((tool) => tool.name === call.name));
+  const asked = text.replace(INVENTED_RESULT, "");
+  const tagged = [...asked.matchAll(TAGGED)];
+  const bare = callsIn(asked).filter((call) => tools.some((tool) => tool.name === call.name));
   const calls = tagged.length > 0 ? tagged.flatMap(([, body = ""]) => taggedCalls(body)) : bare;
   if (calls.length === 0) return { text, calls: [] };
   const before = text.slice(0, tagged[0]?.index ?? bare[0]?.start);
@@ -34,7 +38,7 @@ export function readToolCalls(raw: string, tools: readonly ModelTool[], idsFrom 
     text: before.replace(/(```\w*|\[TOOL_CALLS\])?\s*\[?\s*$/, "").trim(),
     // Mistral's template insists on ids of nine letters and digits.
     calls: calls.map(({ name, arguments: args }, index) => ({
-      id: `call${String(idsFrom + index).padStart(5, "0")}`,
+      id: `call${String(100 * position + index).padStart(5, "0")}`,
       name,
       arguments: args,
     })),
