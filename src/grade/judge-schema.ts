@@ -6,6 +6,8 @@ import { DEFAULT_RUBRIC } from "./rubric.js";
 
 const KAPPA = "must be a number above 0 and below 1, such as 0.6";
 const MOST_QUESTIONS = 50;
+/** The columns of a labels file that are not questions. */
+export const OTHER_COLUMNS = ["format", "trace", "notes", "record"];
 
 export const judgeSchema = z
   .strictObject({
@@ -39,7 +41,7 @@ export const judgeSchema = z
       refuse(["questions"], `must hold 1 to ${MOST_QUESTIONS} questions. Remove it to use the default rubric`);
     }
     for (const name of names) {
-      if (!/^[a-z][a-z0-9_]*$/.test(name) || ["trace", "case", "record", "notes", "format"].includes(name)) {
+      if (!/^[a-z][a-z0-9_]*$/.test(name) || OTHER_COLUMNS.includes(name)) {
         refuse(["questions", name], "cannot name a question. Use a name like polite_tone");
       } else if (questions[name] === "default" && !defaults.includes(name)) {
         refuse(["questions", name], `is not in the default rubric. ${suggestion(name, defaults)}`);

@@ -1,19 +1,13 @@
 // Has the judge grade a share of production runs.
-import { createHash } from "node:crypto";
-import pLimit from "p-limit";
 import type { CheckResult } from "../grade/check.js";
 import { openJudge } from "../grade/judge.js";
+import { judgeMany, lotOf } from "../grade/judge-many.js";
 import type { JudgeVersion } from "../grade/judge-schema.js";
 import { rubricOf } from "../grade/judge-trust.js";
 import { counted } from "../input/plain.js";
 import type { ModelContext } from "../model/model.js";
-import { Fault } from "../runs/fault.js";
 import { maskDeep } from "../trace/mask.js";
 import type { Trajectory } from "../trace/trajectory.js";
-
-const AT_ONCE = 4;
-/** After this many faults in a row, the judge is taken to be down until the next reading. */
-const MOST_FAULTS = 8;
 
 export interface JudgedSample {
   /** By trace id. A run that the judge failed on has its checks as unknown. */
@@ -29,9 +23,7 @@ export async function openJudgeSample(version: JudgeVersion, context: Omit<Model
   const judge = await openJudge(questions, context);
   const answered = new Map<string, CheckResult[]>();
 
-  /** Depends on the id alone: not on the version, the outcome, or what other runs there are. */
-  const includes = (traceId: string): boolean =>
-    createHash("sha256").update(`judge ${traceId}`).digest().readUInt32BE() / 2 ** 32 < version.settings.sample;
+  const includes = (traceId: string): boolean => lotOf(traceId) < version.settings.sample;
 
   const unknown = (reason: string | undefined): CheckResult[] =>
     questions.map(({ name, blocks }) => ({
@@ -45,18 +37,8 @@ export async function openJudgeSample(version: JudgeVersion, context: Omit<Model
     const sample = trajectories.filter(({ traceId }) => includes(traceId));
     const fresh = sample.filter(({ traceId }) => !answered.has(traceId));
     if (fresh.length > 0) context.note?.(`Judging ${counted(fresh.length, "production run")}.`);
-    let [fault, faultsInARow] = [undefined as string | undefined, 0];
-    await pLimit(AT_ONCE).map(fresh, async (trajectory) => {
-      if (faultsInARow >= MOST_FAULTS) return;
-      try {
-        answered.set(trajectory.traceId, await judge(maskDeep(trajectory)));
-        faultsInARow = 0;
-      } catch (error) {
-        if (!(error instanceof Fault)) throw error;
-        fault ??= error.message;
-        faultsInARow++;
-      }
-    });
+    const { answers, firstFault: fault } = await judgeMany(judge, fresh.map(maskDeep));
+    for (const [traceId, results] of answers) answered.set(traceId, results);
     const missed = sample.filter(({ traceId }) => !answered.has(traceId)).length;
     const message = `The judge failed on ${missed} of ${counted(sample.length, "sampled run")}. First error: ${fault}`;
     return {
