@@ -10,6 +10,7 @@ import { pricesSchema } from "../trace/prices.js";
 import { scriptSchema } from "../world/customer.js";
 import { playedCustomerFields, roleFields } from "../world/played-customer.js";
 import { failuresSchema, worldSchema } from "../world/world.js";
+import { canarySchema } from "./canary.js";
 
 const label = filledText.refine((name) => name.length <= 200, "must be at most 200 characters long");
 
@@ -34,6 +35,7 @@ export const suiteSchema = z
     agent: agentSchema.optional().describe("How to run the agent. Each side uses its own version of this."),
     world: worldSchema.optional().describe("Simulated tools and state. Every trial starts from a fresh copy."),
     gate: gateSchema.optional().describe("What blocks. On a pull request the baseline's settings apply."),
+    canary: canarySchema.optional(),
     customer: z.strictObject(playedCustomerFields).optional().describe("A model that plays the customer."),
     judge: judgeSchema.optional(),
     embeddings: embeddingsSchema.optional(),

@@ -158,7 +158,7 @@ const frameworks: Dialect = {
     agent: ["agent_name"],
     cacheReadTokens: ["gen_ai.usage.details.cache_read_tokens", "gen_ai.usage.input_tokens.cached"],
     cacheWriteTokens: ["gen_ai.usage.details.cache_write_tokens"],
-    cost: ["operation.cost", "gen_ai.usage.cost", "gen_ai.cost.total_cost"],
+    cost: ["passgate.cost", "operation.cost", "gen_ai.usage.cost", "gen_ai.cost.total_cost"],
     inputCost: ["gen_ai.usage.input_cost"],
     outputCost: ["gen_ai.usage.output_cost"],
     finishReason: ["gen_ai.response.finish_reason"],

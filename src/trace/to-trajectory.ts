@@ -102,5 +102,11 @@ export async function toTrajectory(spans: readonly Span[], pricer?: Pricer): Pro
   await pricer?.prepare([...run.models, ...run.totals].filter((span) => span.cost === undefined && hasUsage(span)));
   const trajectory = trajectoryOf(spans[0]?.traceId ?? "", run, pricer);
   addMessages(trajectory, run, { input: ({ span }) => inputOf(span), reply: ({ span }) => outputOf(span) });
+  // What an adapter states in its reply is on the trial's root span, and outranks what was observed.
+  const stated = (key: string) => run.runs.find(({ span }) => key in span.attributes)?.span.attributes[key];
+  for (const figure of ["steps", "cost"] as const) {
+    const value = stated(`passgate.${figure}`);
+    if (typeof value === "number") trajectory[figure] = value;
+  }
   return trajectory;
 }

@@ -1,0 +1,160 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { canary } from "../compare/canary.js";
+import { type CanarySettings, layered } from "../compare/settings.js";
+import type { Verdict, Warning } from "../compare/verdict.js";
+import { InputError } from "../input/error.js";
+import { toJsonLines } from "../input/json.js";
+import { counted, excerpt } from "../input/plain.js";
+import { duration } from "../input/quantity.js";
+import { type Judge, openSampleJudge } from "../production/judged.js";
+import { type Reading, readingOf } from "../production/reading.js";
+import { chooseRuns, type Rollout, watchUnfinished } from "../production/rollout.js";
+import { sampleTraces } from "../production/sample.js";
+import { readTraffic } from "../production/traffic.js";
+import { Fault } from "../runs/fault.js";
+import { timeOf } from "../trace/encodings.js";
+import { STANDARD_INPUT } from "../trace/sources.js";
+import { note } from "./output.js";
+import { outputFolder, publish } from "./publish.js";
+import type { GateResult } from "./result.js";
+import { suiteIfNamed } from "./traffic.js";
+
+/** As the user typed them. */
+export interface CanaryCommandOptions {
+  /** Files, folders, URLs, or `-` for standard input. */
+  sources: readonly string[];
+  stable: string;
+  canary: string;
+  by?: string | undefined;
+  suite?: string | undefined;
+  /** When the rollout began, in ISO 8601. */
+  since?: string | undefined;
+  /** How long to keep reading while the verdict is inconclusive, such as `30m`. */
+  wait?: string | undefined;
+  out?: string | undefined;
+}
+
+const READINGS = 30;
+const PAUSE_MS = { least: 500, most: 60_000 };
+
+const NO_OUTCOME: Warning = {
+  code: "no-outcome",
+  message:
+    "No outcome is known, so only path, cost and errors were judged, not whether users got what they needed. " +
+    "Name one under canary.outcomes in the suite.",
+};
+
+function parseSince(since: string): number {
+  const time = /^\d{4}-|^\d{10,}$/.test(since) ? timeOf(since) : Number.NaN;
+  if (time >= 0 && time < 1e14) return time;
+  throw new InputError(
+    `--since ${excerpt(since)} is not a time. Write when the rollout began, like 2026-03-01T09:00:00Z.`,
+  );
+}
+
+function parseWait({ wait, sources }: CanaryCommandOptions): number {
+  if (wait === undefined) return 0;
+  const { data, error } = duration.safeParse(wait);
+  if (data === undefined) throw new InputError(`--wait: ${error?.issues[0]?.message}.`);
+  if (sources.includes(STANDARD_INPUT)) {
+    throw new InputError("--wait cannot read standard input again. Name a file, a folder or a URL.");
+  }
+  return data;
+}
+
+interface Question {
+  sources: readonly string[];
+  reading: Reading;
+  rollout: Rollout;
+  settings: CanarySettings;
+  judge: Judge | undefined;
+}
+
+async function gather({ sources, reading, rollout, judge }: Question) {
+  const unfinished = watchUnfinished();
+  const traffic = await readTraffic(sources, reading, { run: unfinished.see });
+  const { runs, warnings } = chooseRuns(traffic, rollout, unfinished.has);
+  const judged = (await judge?.grade(runs, traffic)) ?? [];
+  const traces = sampleTraces(runs, traffic, reading.block.contents === true);
+  return { runs, traces, warnings: [...warnings, ...traffic.warnings, ...judged] };
+}
+
+/** Reads everything again, and keeps nothing from earlier answers. */
+async function ask(question: Question) {
+  const { runs, traces, warnings } = await gather(question);
+  const compared = canary({ stable: runs.baseline, canary: runs.candidate, ...question.settings });
+  const { outcomes = {} } = question.reading.block;
+  const hasOutcome =
+    Object.keys(outcomes).length > 0 || compared.rows.some(({ metric }) => /^outcome(:|$)/.test(metric));
+  const fromTraces = traces.length > 0;
+  const blocked = warnings.some(({ preventsPass }) => preventsPass);
+  const verdict: Verdict = {
+    ...compared,
+    status: blocked && compared.status === "pass" ? "inconclusive" : compared.status,
+    labels: question.rollout.versions,
+    warnings: [...warnings, ...compared.warnings, ...(fromTraces && !hasOutcome ? [NO_OUTCOME] : [])],
+  };
+  return { verdict, runs, traces };
+}
+
+/** Asks until there is a decision or the time is up. Once the source has been read, its outages are waited out. */
+async function askUntilDecided(question: Question, waitMs: number) {
+  const deadline = Date.now() + waitMs;
+  const pause = Math.min(PAUSE_MS.most, Math.max(PAUSE_MS.least, waitMs / READINGS));
+  let answer = await ask(question);
+  let outage: string | undefined;
+  while (answer.verdict.status === "inconclusive" && Date.now() < deadline) {
+    const { baseline, candidate } = answer.runs;
+    const left = deadline - Date.now();
+    const state =
+      outage ??
+      `Undecided after ${counted(candidate.length, "canary run")} and ${counted(baseline.length, "stable run")}.`;
+    note(`${state} Waiting up to ${Math.ceil(left / 1000)} s more.`);
+    await sleep(Math.min(pause, left));
+    try {
+      answer = await ask(question);
+      outage = undefined;
+    } catch (error) {
+      if (!(error instanceof InputError || error instanceof Fault)) throw error;
+      outage = error.message;
+    }
+  }
+  if (outage) {
+    answer.verdict.warnings.unshift({
+      code: "source-failed",
+      message: `The last reading failed. ${outage}`,
+      preventsPass: true,
+    });
+  }
+  return answer;
+}
+
+export async function runCanary(options: CanaryCommandOptions): Promise<GateResult> {
+  const { sources, stable, by } = options;
+  if (sources.length === 0) throw new InputError("There are no traces to read. Name a file, a folder or a URL.");
+  if (stable === options.canary) {
+    throw new InputError(`--stable and --canary are both "${excerpt(stable)}". Name two versions.`);
+  }
+  const since = options.since === undefined ? undefined : parseSince(options.since);
+  const waitMs = parseWait(options);
+  const suite = await suiteIfNamed(options.suite);
+  const out = outputFolder(options.out, "canary");
+  const judge = suite && (await openSampleJudge(suite, note));
+  const contentsOf = suite?.canary?.contents ? () => true : judge?.includes;
+  const reading = await readingOf({ suite, by, versions: [stable, options.canary], contentsOf, note });
+  const { verdict, runs, traces } = await askUntilDecided(
+    {
+      sources,
+      reading,
+      rollout: { by: reading.by, versions: { baseline: stable, candidate: options.canary }, since },
+      settings: layered(suite?.gate, suite?.canary?.settings ?? {}),
+      judge,
+    },
+    waitMs,
+  );
+  writeFileSync(join(out, "traces.jsonl"), toJsonLines(traces));
+  const about = suite && { suite: { name: suite.name, path: options.suite ?? "", changes: [], locations: {} } };
+  return publish(out, { ...verdict, ...about }, runs);
+}

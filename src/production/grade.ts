@@ -1,0 +1,122 @@
+import type { CheckResult } from "../grade/check.js";
+import { evaluateChecks } from "../grade/evaluate.js";
+import { toRun } from "../grade/to-run.js";
+import { excerpt } from "../input/plain.js";
+import type { Run } from "../runs/run.js";
+import { mask } from "../trace/mask.js";
+import { isAgentSpan, type Outline, outline } from "../trace/outline.js";
+import { addMessages, trajectoryOf } from "../trace/to-trajectory.js";
+import type { Trajectory } from "../trace/trajectory.js";
+import type { Collected, Trace } from "./collect.js";
+import type { OutcomeFile } from "./outcomes.js";
+import { nameMasker, privateId } from "./private.js";
+import type { Reading } from "./reading.js";
+import { weightByRule } from "./sampling.js";
+import type { StoredFacts } from "./span-table.js";
+
+/** One trace, put together. */
+export interface Opened {
+  trace: Trace;
+  outline: Outline<StoredFacts>;
+  trajectory: Trajectory;
+}
+
+export interface Graded extends Opened {
+  run: Run;
+  /** The checks on the path and the reply, with their reasons. */
+  results: CheckResult[];
+}
+
+const SAID = {
+  input: (span: StoredFacts) => span.contents?.input,
+  reply: (span: StoredFacts) => span.contents?.reply,
+};
+
+/** Undefined for a trace that is not an agent's, such as a health check. */
+export function open(trace: Trace, { table }: Collected, { pricer }: Reading): Opened | undefined {
+  const spans = table.spansOf(trace.lastRow);
+  if (!spans.some(isAgentSpan)) return undefined;
+  const parts = outline(spans);
+  const trajectory = trajectoryOf(trace.id, parts, pricer);
+  if (trace.conversation !== undefined) trajectory.conversation = trace.conversation;
+  if (spans.some((span) => span.contents)) addMessages(trajectory, parts, SAID);
+  return { trace, outline: parts, trajectory };
+}
+
+/** An error inside a run may have been handled. One on its last outermost span, or on the request around it, was not. */
+function crashOf({ spans, runs, models }: Outline<StoredFacts>): string | undefined {
+  const last = runs.at(-1) ?? models.at(-1);
+  const root = spans.find((span) => span.parent === undefined && span.kind === undefined);
+  const hasHandler = runs.length === 0 && root !== undefined;
+  return root?.error ?? (hasHandler ? undefined : last?.error);
+}
+
+/** Grades the traces of one reading. `now` decides which outcomes are settled. */
+export function graderFor(collected: Collected, reading: Reading, files: Map<string, OutcomeFile>, now: number) {
+  const { outcomes: declared = {}, sampling } = reading.block;
+  const outcomes = Object.entries(declared).map(([name, outcome], index) => {
+    return { ...outcome, check: `outcome:${name}`, shift: 2 * index, rows: files.get(name) };
+  });
+  const guardrails = new Set<string>();
+  for (const { triggers } of collected.traces.values()) for (const check of triggers ?? []) guardrails.add(check);
+  const masked = nameMasker();
+
+  /** An outcome that is not settled leaves success unknown, or early failures would be all that was known. */
+  function settle(run: Run, start: number, conversation: string | undefined): void {
+    const checks = run.checks ?? {};
+    let [pending, missing] = [false, false];
+    for (const { check, rows, wait = 0, missing: absent } of outcomes) {
+      const good = rows
+        ? (rows.trace.get(run.trace ?? "") ?? rows.conversation.get(conversation ?? ""))
+        : checks[check];
+      const waiting = wait > 0 && !(now - start >= wait);
+      checks[check] = waiting ? null : (good ?? (absent === "good" ? true : absent === "bad" ? false : null));
+      pending ||= waiting;
+      missing ||= checks[check] === null;
+    }
+    run.checks = checks;
+    let held: boolean | undefined = true;
+    for (const name in checks) if (held !== false && !checks[name]) held = checks[name] ?? undefined;
+    const judged = outcomes.length > 0 || run.passed !== undefined;
+    run.passed = pending ? undefined : run.error ? false : missing || (held && !judged) ? undefined : held;
+  }
+
+  function grade(opened: Opened): Graded {
+    const { trace, trajectory } = opened;
+    const results = evaluateChecks(reading.checksFor(trace.category), trajectory);
+    const run = toRun(trajectory, results);
+    const checks = run.checks ?? {};
+    for (const check of guardrails) checks[check] = !trace.triggers?.includes(check);
+    for (const { check, shift } of outcomes) {
+      const seen = (trace.outcomes >> shift) & 3;
+      checks[check] = seen === 0 ? null : seen === 1;
+    }
+    if (run.tools) run.tools = run.tools.map(masked);
+    if (typeof trace.version === "string") run.version = masked(trace.version);
+    if (trace.category !== undefined) run.category = masked(trace.category);
+    const unit = trace.unit ?? trace.conversation;
+    if (unit !== undefined) run.unit = privateId(unit);
+    const crash = crashOf(opened.outline);
+    if (crash !== undefined)
+      run.error = { kind: "agent", message: excerpt(mask(crash)) || "The run's span has an error status." };
+    const anyError = () => opened.outline.spans.some(({ error }) => error !== undefined);
+    const weight = sampling ? weightByRule(sampling, run, anyError()) : trace.weight;
+    if (weight !== undefined) run.weight = weight;
+    settle(run, trajectory.start, trace.conversation);
+    return { trace, outline: opened.outline, trajectory, run, results };
+  }
+
+  /** A run from a file keeps its grade, and gains the outcomes that have come since. */
+  function regrade(run: Run): Run {
+    if (sampling)
+      run.weight ??= weightByRule(sampling, { checks: { passed: run.passed ?? null }, ...run }, !!run.error);
+    const failed = run.passed === false;
+    if (outcomes.length > 0) settle(run, Date.parse(run.time ?? ""), run.unit);
+    if (failed && run.passed) run.passed = false;
+    if (run.unit !== undefined) run.unit = privateId(run.unit);
+    if (run.error) run.error.message = mask(run.error.message);
+    return run;
+  }
+
+  return { grade, regrade };
+}

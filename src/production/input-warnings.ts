@@ -1,0 +1,136 @@
+// What is wrong with, or missing from, the input. Each message lists what was found instead.
+import type { Warning } from "../compare/verdict.js";
+import { InputError } from "../input/error.js";
+import { counted, excerpt, someOf } from "../input/plain.js";
+import type { Run } from "../runs/run.js";
+import { mask } from "../trace/mask.js";
+import type { Tally } from "../trace/read.js";
+import type { Collected, Found } from "./collect.js";
+import type { OutcomeFile } from "./outcomes.js";
+import type { Reading } from "./reading.js";
+
+const FORMATS = "OTLP, Tempo, Jaeger, lists of spans, Langfuse and LangSmith exports, and its own files of runs";
+/** More than this share of the input, and what is left may not stand for the traffic. */
+const MOST_MALFORMED = 0.05;
+const FEW = 5;
+const LIKE_A_VERSION = /version|release|revision|variant|canary|deploy|commit|cohort/i;
+const OF_THE_TOOLING = /^(?:telemetry|otel|process|os|http|net|store)\./;
+
+/** The attributes that were seen, with the likeliest first. */
+export function attributesFound({ attributes }: Found, likely = LIKE_A_VERSION): string {
+  const rank = (key: string): number => (OF_THE_TOOLING.test(key) ? 2 : likely.test(key) ? 0 : 1);
+  const keys = [...attributes.keys()].sort((a, b) => rank(a) - rank(b));
+  const shown = (key: string) =>
+    rank(key) === 0 && likely === LIKE_A_VERSION && attributes.get(key) ? `${key} (${attributes.get(key)})` : key;
+  return keys.length === 0
+    ? "The spans have no attributes."
+    : `Attributes found: ${someOf(keys.map(shown).map(mask), 15)}.`;
+}
+
+export function noRunsMessage({ spans }: Tally, found: Found): string {
+  if (spans === 0) return "The input holds no spans. Check the export and its time range.";
+  const names = someOf([...found.spanNames].filter(Boolean).map(mask), 8);
+  return (
+    `The input holds ${counted(spans, "span")}, but no agent, model or tool span. Span names found: ${names}. ` +
+    `${attributesFound(found)} Instrument the agent with OpenTelemetry GenAI, OpenInference, OpenLLMetry or the Vercel AI SDK.`
+  );
+}
+
+function malformedWarning({ records, spans, malformed, torn, places, strangeKeys }: Tally, runs: number): Warning[] {
+  if (malformed === 0) return [];
+  const keys = strangeKeys?.length ? ` One has the keys ${someOf(strangeKeys.map(mask), 8)}.` : "";
+  if (spans + runs === 0 && malformed > torn) {
+    const what = keys
+      ? "no format that passgate knows"
+      : "no record that can be read: it is not valid JSON, or lacks ids and times";
+    throw new InputError(`${places[0]}: the input has ${what}.${keys} passgate reads ${FORMATS}.`);
+  }
+  const cutShort =
+    torn > 0
+      ? ` ${counted(torn, "is a torn last line", "are torn last lines")}, as when a file is still being written.`
+      : "";
+  const where = `${places.join(", ")}${malformed > places.length ? " and more" : ""}`;
+  const message = `Skipped ${counted(malformed, "malformed record")} (${where}).${cutShort}${keys}`;
+  if (malformed - torn <= Math.max(FEW, MOST_MALFORMED * records)) {
+    return [{ code: "malformed-records", message: `${message} The rest was used.` }];
+  }
+  return [
+    {
+      code: "malformed-records",
+      message: `${message} That is too many to trust the rest. Mend the export.`,
+      preventsPass: true,
+    },
+  ];
+}
+
+export function inputWarnings({ tally, traces, found }: Collected, reading: Reading, runs: readonly Run[]): Warning[] {
+  const warnings = malformedWarning(tally, runs.length);
+  const warn = (code: string, message: string) => warnings.push({ code, message });
+  const unpriced = [...reading.pricer.unpriced].map(mask);
+  if (unpriced.length > 0)
+    warn("unpriced-model", `No price is known for ${someOf(unpriced)}. Add it under prices: in the suite.`);
+  if (reading.skipped.length > 0) {
+    warn(
+      "trial-checks",
+      `These checks need a trial, and were not applied to production runs: ${someOf(reading.skipped)}.`,
+    );
+  }
+  let [mixed, withUnit, withCategory] = [0, 0, 0];
+  for (const { version, unit, category } of traces.values()) {
+    if (version === null) mixed++;
+    if (unit !== undefined) withUnit++;
+    if (category !== undefined) withCategory++;
+  }
+  if (mixed > 0) warn("mixed-versions", `Left out ${counted(mixed, "trace")} that both versions took part in.`);
+  for (const [key, count] of [
+    ["unit", withUnit],
+    ["category", withCategory],
+  ] as const) {
+    const attribute = reading.block[key];
+    if (attribute === undefined || count > 0 || runs.length === 0 || traces.size === 0) continue;
+    const message = `No span has the attribute ${excerpt(attribute)}, which the suite names as the ${key}.`;
+    const likely = key === "unit" ? /user|session|conversation|customer|account/i : /categor|intent|topic|route/i;
+    warnings.push({ code: `no-${key}`, message: `${message} ${attributesFound(found, likely)}`, preventsPass: true });
+  }
+  return warnings;
+}
+
+export function outcomeWarnings(
+  { found, traces }: Collected,
+  { block }: Reading,
+  files: Map<string, OutcomeFile>,
+  runs: readonly Run[],
+): Warning[] {
+  if (runs.length === 0) return [];
+  return Object.entries(block.outcomes ?? {}).flatMap(([name, { attribute, score, file }], index) => {
+    const warnings: Warning[] = [];
+    const warn = (code: string, message: string) => warnings.push({ code, message });
+    const strange = found.strangeOutcomes.get(name);
+    if (strange !== undefined) {
+      warn(
+        "strange-outcome",
+        `The outcome ${name} has values such as "${excerpt(mask(strange), 40)}", which were taken as unknown. List them under good or bad.`,
+      );
+    }
+    const rows = files.get(name);
+    if (rows?.malformed) warn("malformed-outcomes", `Skipped ${counted(rows.malformed, "malformed line")} of ${file}.`);
+    const joins = (trace: string | undefined, conversation: string | undefined) =>
+      rows?.trace.has(trace ?? "") || rows?.conversation.has(conversation ?? "");
+    for (const trace of traces.values()) {
+      if (rows ? joins(trace.id, trace.conversation) : (trace.outcomes >> (2 * index)) & 3) return warnings;
+    }
+    if (runs.some((run) => (rows ? joins(run.trace, run.unit) : traces.size === 0))) return warnings;
+    const [example] = [...(rows?.trace.keys() ?? []), ...(rows?.conversation.keys() ?? [])];
+    if (example !== undefined) {
+      const message = `No row of ${file} belongs to a run in the input. Its ids look like ${excerpt(mask(example), 60)}. Check that they are trace or conversation ids of this period.`;
+      return [...warnings, { code: "outcome-not-joined", message, preventsPass: true }];
+    }
+    const lacking = rows
+      ? `${file} has no values yet.`
+      : score
+        ? `No trace has the score ${score}.`
+        : `No span has the attribute ${attribute}. ${attributesFound(found, /outcome|resol|success|feedback|score|rating/i)}`;
+    if (strange === undefined) warn("outcome-not-found", `The outcome ${name} was never seen. ${lacking}`);
+    return warnings;
+  });
+}

@@ -1,0 +1,102 @@
+import { resolve } from "node:path";
+import { type Check, DEFAULT_CHECKS, layerChecks, nameOf } from "../grade/check.js";
+import { InputError } from "../input/error.js";
+import { suggestion } from "../input/nearest.js";
+import type { CanaryBlock } from "../suite/canary.js";
+import type { Suite } from "../suite/suite.js";
+import { createPricer, type Pricer } from "../trace/prices.js";
+import { expand } from "../trace/sources.js";
+import type { Categoriser } from "./categorise.js";
+
+/** How production traces are read and graded: what the suite and the flags come to. */
+export interface Reading {
+  by: string;
+  /** The versions under comparison, if any. */
+  versions: readonly string[];
+  category: string;
+  block: Partial<CanaryBlock>;
+  /** Where the suite's paths start from. */
+  folder: string;
+  checksFor(category: string | undefined): readonly Check[];
+  /** The suite's checks that need a simulated world or a trial, and so are left out. */
+  skipped: string[];
+  /** Which traces' contents are held in memory while reading. */
+  contents: Record<"tools" | "messages", (traceId: string) => boolean>;
+  pricer: Pricer;
+  categorise: Categoriser | undefined;
+}
+
+export interface ReadingOptions {
+  suite?: Suite | undefined;
+  by?: string | undefined;
+  versions?: readonly string[];
+  /** Traces whose contents are wanted although no check needs them. */
+  contentsOf?: ((traceId: string) => boolean) | undefined;
+  note(text: string): void;
+}
+
+const PRODUCTION_CHECKS: readonly Check[] = [{ kind: "no_tool_errors", when: "seen" }];
+const TRIALS_ONLY = new Set(["state", "custom", "verify", "reply:similar", "valid_arguments"]);
+
+const readsTools = (check: Check): boolean =>
+  check.kind === "uses_result" || ("arguments" in check && !!check.arguments);
+const readsMessages = (check: Check): boolean => check.kind === "uses_result" || check.kind.startsWith("reply:");
+
+/** Only a suite that asks for it needs an embedding model. */
+async function categoriserOf(suite: Suite, note: ReadingOptions["note"]): Promise<Categoriser | undefined> {
+  const written = Object.entries(suite.categories ?? {}).flatMap(([category, { examples = [] }]) =>
+    examples.map((text) => ({ category, text })),
+  );
+  const fromCases = suite.cases.flatMap(({ category, input }) => (category ? { category, text: input } : []));
+  if (written.length + (suite.embeddings ? fromCases.length : 0) === 0) return undefined;
+  let opened: Promise<Categoriser> | undefined;
+  return async (requests) => {
+    const { openCategoriser } = await import("./categorise.js");
+    opened ??= openCategoriser([...fromCases, ...written], suite.embeddings, { folder: suite.folder, note });
+    return (await opened)(requests);
+  };
+}
+
+/** A misspelt reason would give failed runs the weight of the rest. */
+function checkSampling(suite: Suite, checks: readonly Check[]): void {
+  const outcomes = Object.entries(suite.canary?.outcomes ?? {}).filter(([, { file }]) => file === undefined);
+  const valid = ["failures", "errors", ...new Set(checks.map(nameOf)), ...outcomes.map(([name]) => `outcome:${name}`)];
+  const wrong = suite.canary?.sampling?.keep_all?.find(
+    (name) => !valid.includes(name) && !name.startsWith("guardrail:"),
+  );
+  if (wrong === undefined) return;
+  const place = suite.place("canary", "sampling", "keep_all");
+  throw new InputError(`${place}: ${wrong} is nothing that a trace shows. ${suggestion(wrong, valid)}`);
+}
+
+export async function readingOf({ suite, by, versions = [], contentsOf, note }: ReadingOptions): Promise<Reading> {
+  const block: Reading["block"] = suite?.canary ?? {};
+  const layered = (own?: readonly Check[]) =>
+    layerChecks(DEFAULT_CHECKS, PRODUCTION_CHECKS, suite?.always, own).filter(({ kind }) => !TRIALS_ONLY.has(kind));
+  const common = layered();
+  const categories = Object.entries(suite?.categories ?? {});
+  const byCategory = new Map(categories.map(([name, { expect }]) => [name, layered(expect)]));
+  const used = [common, ...byCategory.values()].flat();
+  if (suite) checkSampling(suite, used);
+  const written = [suite?.always, ...categories.map(([, { expect }]) => expect)].flatMap((checks) => checks ?? []);
+  const categorise = suite && (await categoriserOf(suite, note));
+  const wanted = (needed: boolean) => (needed ? () => true : (contentsOf ?? (() => false)));
+  return {
+    by: by ?? block.by ?? "service.version",
+    versions,
+    category: block.category ?? "passgate.category",
+    block,
+    folder: suite?.folder ?? ".",
+    checksFor: (category) => (category !== undefined && byCategory.get(category)) || common,
+    skipped: [...new Set(written.map(({ kind }) => kind).filter((kind) => TRIALS_ONLY.has(kind)))],
+    contents: { tools: wanted(used.some(readsTools)), messages: wanted(!!categorise || used.some(readsMessages)) },
+    pricer: createPricer(suite?.prices),
+    categorise,
+  };
+}
+
+/** The files and addresses to read now. A folder of exports may also hold the suite's files of outcomes. */
+export function sourcesFor(given: readonly string[], { block, folder }: Reading): string[] {
+  const outcomeFiles = Object.values(block.outcomes ?? {}).flatMap(({ file }) => (file ? resolve(folder, file) : []));
+  return given.flatMap(expand).filter((source) => !outcomeFiles.includes(resolve(source)));
+}

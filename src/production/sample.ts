@@ -1,0 +1,77 @@
+// The traces that the HTML report draws. They are rebuilt from what grading kept, so no attribute leaks into them.
+import { type Run, SIDES, type Side } from "../runs/run.js";
+import { SCORE_EVENT } from "../trace/containers/container.js";
+import { maskSpan } from "../trace/mask.js";
+import { toOtlp } from "../trace/otlp.js";
+import { modelSpan, newSpanContext, toolSpan, withoutUndefined } from "../trace/record.js";
+import type { Span } from "../trace/span.js";
+import type { Graded } from "./grade.js";
+import type { Traffic } from "./traffic.js";
+
+const RUNS_OF_A_KIND = 3;
+const MOST_RUNS = 100;
+const MOST_CALLS = 500;
+
+/** A few runs for each category and set of failed checks, the latest first. */
+function chosen(runs: readonly Run[]): Run[] {
+  const kinds = new Map<string, Run[]>();
+  for (let index = runs.length - 1; index >= 0 && kinds.size < 10 * MOST_RUNS; index--) {
+    const run = runs[index] as Run;
+    let kind = `${run.category} ${run.error !== undefined}`;
+    for (const name in run.checks) if (run.checks[name] === false) kind += ` ${name}`;
+    const alike = kinds.get(kind);
+    if (!alike) kinds.set(kind, [run]);
+    else if (alike.length < RUNS_OF_A_KIND) alike.push(run);
+  }
+  const rounds = Array.from({ length: RUNS_OF_A_KIND }, (_, round) =>
+    [...kinds.values()].flatMap((alike) => alike[round] ?? []),
+  );
+  return rounds.flat().slice(0, MOST_RUNS);
+}
+
+function spansOf(run: Run, { trajectory, results }: Graded, side: Side, contents: boolean): Span[] {
+  const { traceId, start, end, input, reply, modelCalls, toolCalls = [] } = trajectory;
+  const root = { traceId, spanId: newSpanContext().spanId };
+  const said = (role: string, content: string | undefined) =>
+    contents && content !== undefined ? JSON.stringify([{ role, parts: [{ type: "text", content }] }]) : undefined;
+  const events = Object.entries({ ...run.checks, ...run.advice }).map(([name, held]) => ({
+    name: SCORE_EVENT,
+    attributes: withoutUndefined({
+      "gen_ai.evaluation.name": name,
+      "gen_ai.evaluation.score.label": held === null ? "unknown" : held ? "pass" : "fail",
+      "gen_ai.evaluation.explanation": contents ? results.find((result) => result.name === name)?.reason : undefined,
+    }),
+  }));
+  const attributes = withoutUndefined({
+    "gen_ai.operation.name": "invoke_agent",
+    "gen_ai.input.messages": said("user", input),
+    "gen_ai.output.messages": said("assistant", reply),
+    "passgate.category": run.category,
+  });
+  const bare = { arguments: undefined, result: undefined };
+  const spans: Span[] = [
+    {
+      ...root,
+      name: "invoke_agent",
+      start,
+      end,
+      attributes,
+      resource: {},
+      events,
+      ...(run.error && { error: run.error.message }),
+    },
+    ...modelCalls.slice(0, MOST_CALLS).map((call) => modelSpan(root, call)),
+    ...toolCalls.slice(0, MOST_CALLS).map((call) => toolSpan(root, contents ? call : { ...call, ...bare })),
+  ];
+  return spans.map((span) => ({ ...maskSpan(span), resource: { "service.version": side } }));
+}
+
+/** OTLP requests, one for each sampled run. Contents are left out unless the user opted in, and masked if so. */
+export function sampleTraces(runs: Record<Side, readonly Run[]>, traffic: Traffic, contents: boolean): object[] {
+  return SIDES.flatMap((side) =>
+    chosen(runs[side]).flatMap((run) => {
+      const graded = traffic.reopen(run.trace);
+      return graded ? toOtlp(spansOf(run, graded, side, contents)) : [];
+    }),
+  );
+}

@@ -1,0 +1,123 @@
+import type { Facts } from "../trace/facts.js";
+import { isAgentSpan } from "../trace/outline.js";
+import { argumentsFingerprint, fingerprint } from "./fingerprint.js";
+
+/** What a span said, where something needs it. */
+export interface Contents {
+  arguments?: unknown;
+  result?: unknown;
+  input?: string | undefined;
+  reply?: string | undefined;
+}
+
+export interface StoredFacts extends Facts {
+  contents: Contents | undefined;
+}
+
+export const NO_ROW = -1;
+
+const KINDS = [undefined, "run", "model", "tool", "other"] as const;
+const PAGE_BITS = 13;
+const PAGE_ROWS = 2 ** PAGE_BITS;
+const NUMBERS = 9;
+const INTEGERS = 8;
+const LONGEST_TEXT = 300;
+
+const known = (value: number | undefined): number | undefined => (Number.isNaN(value) ? undefined : value);
+
+/**
+ * The facts of every span read so far, at 104 bytes each and out of the garbage collector's sight. The last span of
+ * any trace can be on the last line of the last file, so none can be dropped before the input ends.
+ */
+export class SpanTable {
+  private readonly pages: { numbers: Float64Array; integers: Int32Array }[] = [];
+  private readonly texts: (string | undefined)[] = [undefined];
+  private readonly textIndex = new Map<string, number>();
+  private readonly contents: Contents[] = [];
+  private rows = 0;
+
+  private indexOf(whole: string | undefined): number {
+    if (whole === undefined) return 0;
+    // A slice would keep the whole text alive.
+    const text = whole.length > LONGEST_TEXT ? Buffer.from(whole.slice(0, LONGEST_TEXT)).toString() : whole;
+    let index = this.textIndex.get(text);
+    if (index === undefined) {
+      index = this.texts.push(text) - 1;
+      this.textIndex.set(text, index);
+    }
+    return index;
+  }
+
+  /** Adds a span to the trace whose latest row is `previous`, and returns its row. */
+  add(facts: Facts, previous: number, contents: Contents | undefined): number {
+    const row = this.rows++;
+    const offset = row % PAGE_ROWS;
+    if (offset === 0) {
+      this.pages.push({
+        numbers: new Float64Array(PAGE_ROWS * NUMBERS),
+        integers: new Int32Array(PAGE_ROWS * INTEGERS),
+      });
+    }
+    const { numbers, integers } = this.pages[row >> PAGE_BITS] as SpanTable["pages"][number];
+    const n = offset * NUMBERS;
+    const i = offset * INTEGERS;
+    numbers[n] = fingerprint(facts.id as string);
+    numbers[n + 1] = facts.parent === undefined ? Number.NaN : fingerprint(facts.parent as string);
+    numbers[n + 2] = facts.start;
+    numbers[n + 3] = facts.end;
+    numbers[n + 4] = facts.inputTokens ?? Number.NaN;
+    numbers[n + 5] = facts.outputTokens ?? Number.NaN;
+    numbers[n + 6] = facts.cacheReadTokens ?? Number.NaN;
+    // A tool has arguments, and writes to no cache.
+    numbers[n + 7] =
+      facts.arguments !== undefined ? argumentsFingerprint(facts.arguments) : (facts.cacheWriteTokens ?? Number.NaN);
+    numbers[n + 8] = facts.cost ?? Number.NaN;
+    integers[i] = previous;
+    integers[i + 1] = KINDS.indexOf(facts.kind);
+    integers[i + 2] = this.indexOf(facts.error);
+    if (!isAgentSpan(facts)) return row;
+    integers[i + 3] = this.indexOf(facts.name);
+    integers[i + 4] = this.indexOf(facts.model);
+    integers[i + 5] = this.indexOf(facts.provider);
+    integers[i + 6] = this.indexOf(facts.finishReason);
+    if (contents) integers[i + 7] = this.contents.push(contents);
+    return row;
+  }
+
+  /** The spans of the trace whose latest row is `last`, in the order read. Ids are fingerprints, as are arguments that were not kept. */
+  spansOf(last: number): StoredFacts[] {
+    const spans: StoredFacts[] = [];
+    const { texts } = this;
+    for (let row = last; row !== NO_ROW; ) {
+      const { numbers, integers } = this.pages[row >> PAGE_BITS] as SpanTable["pages"][number];
+      const n = (row % PAGE_ROWS) * NUMBERS;
+      const i = (row % PAGE_ROWS) * INTEGERS;
+      const kind = KINDS[integers[i + 1] as number];
+      const contents = integers[i + 7] ? this.contents[(integers[i + 7] as number) - 1] : undefined;
+      spans.push({
+        id: numbers[n] as number,
+        parent: known(numbers[n + 1]),
+        kind,
+        name: texts[integers[i + 3] as number] ?? "",
+        start: numbers[n + 2] as number,
+        end: numbers[n + 3] as number,
+        error: texts[integers[i + 2] as number],
+        model: texts[integers[i + 4] as number],
+        provider: texts[integers[i + 5] as number],
+        inputTokens: known(numbers[n + 4]),
+        outputTokens: known(numbers[n + 5]),
+        cacheReadTokens: known(numbers[n + 6]),
+        cacheWriteTokens: kind === "tool" ? undefined : known(numbers[n + 7]),
+        cost: known(numbers[n + 8]),
+        finishReason: texts[integers[i + 6] as number],
+        conversation: undefined,
+        user: undefined,
+        arguments: kind === "tool" ? (contents?.arguments ?? known(numbers[n + 7])) : undefined,
+        result: contents?.result,
+        contents,
+      });
+      row = integers[i] as number;
+    }
+    return spans.reverse();
+  }
+}

@@ -1,0 +1,76 @@
+import type { Warning } from "../compare/verdict.js";
+import type { Run } from "../runs/run.js";
+import { mask } from "../trace/mask.js";
+import type { Span } from "../trace/span.js";
+import { type Collected, collect } from "./collect.js";
+import { type Graded, graderFor, open } from "./grade.js";
+import { inputWarnings, outcomeWarnings } from "./input-warnings.js";
+import { type OutcomeFile, readOutcomeFile } from "./outcomes.js";
+import { type Reading, sourcesFor } from "./reading.js";
+
+/** Everything that the sources held at one moment. */
+export interface Traffic {
+  /** In the order of their start. */
+  runs: Run[];
+  warnings: Warning[];
+  found: Collected["found"];
+  tally: Collected["tally"];
+  /** Puts a run together again, with its calls. Undefined for one that came from a file of runs. */
+  reopen(traceId: string | undefined): Graded | undefined;
+}
+
+export interface Watchers {
+  span?: (span: Span) => void;
+  run?: (graded: Graded) => void;
+}
+
+/** A conversation's later turns, such as "yes please", take the category of its first. */
+async function categoriseRest(collected: Collected, reading: Reading): Promise<void> {
+  if (!reading.categorise) return;
+  const firsts = new Map<string, { start: number; input: string }>();
+  const bare = [...collected.traces.values()].filter(({ category }) => category === undefined);
+  for (const trace of bare) {
+    const { start = 0, input } = open(trace, collected, reading)?.trajectory ?? {};
+    const key = trace.conversation ?? trace.id;
+    if (input !== undefined && !((firsts.get(key)?.start ?? Number.NaN) <= start)) firsts.set(key, { start, input });
+  }
+  if (firsts.size === 0) return;
+  const categories = await reading.categorise([...firsts.values()].map(({ input }) => mask(input)));
+  const byKey = new Map([...firsts.keys()].map((key, index) => [key, categories[index]]));
+  for (const trace of bare) trace.category = byKey.get(trace.conversation ?? trace.id);
+}
+
+/** Reads the sources once, and grades each agent's trace in them as a run. */
+export async function readTraffic(given: readonly string[], reading: Reading, watch: Watchers = {}): Promise<Traffic> {
+  const files = new Map<string, OutcomeFile>();
+  for (const [name, outcome] of Object.entries(reading.block.outcomes ?? {})) {
+    if (outcome.file !== undefined) files.set(name, await readOutcomeFile(name, outcome, reading.folder));
+  }
+  const collected = await collect(sourcesFor(given, reading), reading, watch.span);
+  await reading.pricer.prepare([...collected.models].map((model) => ({ model })));
+  await categoriseRest(collected, reading);
+
+  const { grade, regrade } = graderFor(collected, reading, files, Date.now());
+  const runs = collected.recorded.map(regrade);
+  const starts = runs.map(({ time }) => Date.parse(time ?? "") || 0);
+  for (const trace of collected.traces.values()) {
+    const opened = open(trace, collected, reading);
+    if (!opened) continue;
+    const graded = grade(opened);
+    runs.push(graded.run);
+    starts.push(opened.trajectory.start);
+    watch.run?.(graded);
+  }
+  const order = Array.from(runs.keys()).sort((a, b) => (starts[a] as number) - (starts[b] as number));
+  return {
+    runs: order.map((index) => runs[index] as Run),
+    warnings: [...inputWarnings(collected, reading, runs), ...outcomeWarnings(collected, reading, files, runs)],
+    found: collected.found,
+    tally: collected.tally,
+    reopen(traceId) {
+      const trace = collected.traces.get(traceId ?? "");
+      const opened = trace && open(trace, collected, reading);
+      return opened && grade(opened);
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import * as z from "zod";
+import { gateKeys, toSettings } from "../compare/settings-schema.js";
+import { duration, percentage } from "../input/quantity.js";
+import { filledText, oneOrMore } from "../input/schema.js";
+
+const share = percentage.refine((x) => x > 0 && x <= 1, "must be above 0% and at most 100%");
+const value = z.union([z.boolean(), filledText]);
+const given = (...values: unknown[]): number => values.filter((one) => one !== undefined).length;
+
+const outcomeSchema = z
+  .strictObject({
+    attribute: filledText.optional().describe("A span or resource attribute that holds it."),
+    score: filledText.optional().describe("A Langfuse score, LangSmith feedback key or gen_ai.evaluation.result."),
+    file: filledText.optional().describe("A CSV or JSON Lines file with a trace_id or conversation_id for each row."),
+    column: filledText.optional().describe("The file's column that holds it. Default: the outcome's name."),
+    good: oneOrMore(value).optional().describe("The values that are good, such as true. Any other is bad."),
+    bad: oneOrMore(value).optional().describe("The values that are bad. Any other is good."),
+    at_least: z.number().optional().describe("For a number: the least that is good."),
+    at_most: z.number().optional().describe("For a number: the most that is good."),
+    wait: duration.optional().describe("How long after a run it is settled. Until then it is unknown."),
+    missing: z
+      .enum(["unknown", "good", "bad"], "must be unknown, good or bad")
+      .optional()
+      .describe("What it means when a run has no value once the wait is over. Default unknown."),
+  })
+  .superRefine((outcome, context) => {
+    const refuse = (message: string) => context.addIssue({ code: "custom", message });
+    if (given(outcome.attribute, outcome.score, outcome.file) !== 1) {
+      refuse("needs exactly one of attribute, score and file, to say where it is found");
+    } else if (outcome.column !== undefined && outcome.file === undefined) {
+      refuse("has a column but no file. Remove column");
+    }
+    if (given(outcome.good, outcome.bad, outcome.at_least ?? outcome.at_most) !== 1) {
+      refuse("needs one direction: good: true, bad: true, at_least: 4 or at_most: 2, for example");
+    }
+  });
+
+const guardrailSchema = z
+  .strictObject({
+    span: filledText.optional().describe("The name of a span that marks a trigger. * stands for any text."),
+    attribute: filledText.optional().describe("An attribute that holds a trigger's type, or true."),
+  })
+  .refine(({ span, attribute }) => given(span, attribute) > 0, "needs a span, an attribute or both");
+
+const samplingSchema = z.strictObject({
+  keep_all: oneOrMore(filledText)
+    .optional()
+    .describe(
+      "What the sampler always keeps: failures (any failed run), errors (any span in error), or a check's name.",
+    ),
+  slower_than: duration.optional().describe("The sampler also keeps every run that took longer than this."),
+  rest: share.describe("The share of the other runs that it keeps."),
+});
+
+/** A suite's `canary:` block. The keys that it shares with `gate:` parse to `settings`. */
+export const canarySchema = gateKeys
+  .omit({ max_trials: true })
+  .extend({
+    by: filledText.optional().describe("The attribute that tells versions apart. Default service.version."),
+    unit: filledText
+      .optional()
+      .describe("The attribute by which traffic is split. Default: the user's id, else the conversation's."),
+    category: filledText.optional().describe("The attribute that holds a run's category."),
+    share: share.optional().describe("The share of traffic meant for the canary. Another split gets a warning."),
+    outcomes: z.record(z.string(), outcomeSchema).optional().describe("By name, what says that a run went well."),
+    guardrails: oneOrMore(guardrailSchema).optional().describe("How a guardrail's trigger shows in a trace."),
+    sampling: samplingSchema.optional().describe("Which traces are kept, if not all. Without it, ot=th is read."),
+    contents: z.boolean().optional().describe("Store masked messages and tool results in the report. Off by default."),
+  })
+  .transform(({ by, unit, category, share, outcomes, guardrails, sampling, contents, ...gate }) => ({
+    settings: { ...toSettings(gate), ...(share !== undefined && { share }) },
+    ...{ by, unit, category, outcomes, guardrails, sampling, contents },
+  }))
+  .describe("How production traces are read and judged. Its gate settings override those of `gate`.");
+
+export type CanaryBlock = z.output<typeof canarySchema>;
+export type Outcome = z.output<typeof outcomeSchema>;
+export type Guardrail = z.output<typeof guardrailSchema>;
+export type Sampling = z.output<typeof samplingSchema>;
