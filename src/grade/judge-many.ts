@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import pLimit from "p-limit";
 import { Fault } from "../runs/fault.js";
 import type { Trajectory } from "../trace/trajectory.js";
@@ -31,9 +30,4 @@ export async function judgeMany(judge: Judge, trajectories: readonly Trajectory[
     }
   });
   return judged;
-}
-
-/** A fixed place from 0 to 1 for each trace, whatever its version or outcome and whatever other traces there are. */
-export function lotOf(traceId: string): number {
-  return createHash("sha256").update(`judge ${traceId}`).digest().readUInt32BE() / 2 ** 32;
 }

@@ -1,11 +1,12 @@
 // Has the judge grade a share of production runs.
 import type { CheckResult } from "../grade/check.js";
 import { openJudge } from "../grade/judge.js";
-import { judgeMany, lotOf } from "../grade/judge-many.js";
+import { judgeMany } from "../grade/judge-many.js";
 import type { JudgeVersion } from "../grade/judge-schema.js";
 import { rubricOf } from "../grade/judge-trust.js";
 import { counted } from "../input/plain.js";
 import type { ModelContext } from "../model/model.js";
+import { hashFraction } from "../stats/random.js";
 import { maskDeep } from "../trace/mask.js";
 import type { Trajectory } from "../trace/trajectory.js";
 
@@ -23,7 +24,8 @@ export async function openJudgeSample(version: JudgeVersion, context: Omit<Model
   const judge = await openJudge(questions, context);
   const answered = new Map<string, CheckResult[]>();
 
-  const includes = (traceId: string): boolean => lotOf(traceId) < version.settings.sample;
+  // By the id alone: not the version, the outcome, or what other runs there are.
+  const includes = (traceId: string): boolean => hashFraction(`judge ${traceId}`) < version.settings.sample;
 
   const unknown = (reason: string | undefined): CheckResult[] =>
     questions.map(({ name, blocks }) => ({
