@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { canary } from "../compare/canary.js";
 import { type CanarySettings, layered } from "../compare/settings.js";
-import type { Verdict, Warning } from "../compare/verdict.js";
+import type { Verdict } from "../compare/verdict.js";
 import { InputError } from "../input/error.js";
 import { toJsonLines } from "../input/json.js";
 import { counted, excerpt } from "../input/plain.js";
 import { duration } from "../input/quantity.js";
 import { type Judge, openSampleJudge } from "../production/judged.js";
+import { droppedOutcomes } from "../production/outcome-warnings.js";
 import { type Reading, readingOf } from "../production/reading.js";
 import { chooseRuns, type Rollout, watchUnfinished } from "../production/rollout.js";
 import { sampleTraces } from "../production/sample.js";
@@ -38,13 +39,6 @@ export interface CanaryCommandOptions {
 
 const READINGS = 30;
 const PAUSE_MS = { least: 500, most: 60_000 };
-
-const NO_OUTCOME: Warning = {
-  code: "no-outcome",
-  message:
-    "No outcome is known, so only path, cost and errors were judged, not whether users got what they needed. " +
-    "Name one under canary.outcomes in the suite.",
-};
 
 function parseSince(since: string): number {
   const time = /^\d{4}-|^\d{10,}$/.test(since) ? timeOf(since) : Number.NaN;
@@ -78,23 +72,19 @@ async function gather({ sources, reading, rollout, judge }: Question) {
   const { runs, warnings } = chooseRuns(traffic, rollout, unfinished.has);
   const judged = (await judge?.grade(runs, traffic)) ?? [];
   const traces = sampleTraces(runs, traffic, reading.block.contents === true);
-  return { runs, traces, warnings: [...warnings, ...traffic.warnings, ...judged] };
+  return { runs, traces, warnings: [...warnings, ...traffic.warnings, ...droppedOutcomes(runs, reading), ...judged] };
 }
 
 /** Reads everything again, and keeps nothing from earlier answers. */
 async function ask(question: Question) {
   const { runs, traces, warnings } = await gather(question);
   const compared = canary({ stable: runs.baseline, canary: runs.candidate, ...question.settings });
-  const { outcomes = {} } = question.reading.block;
-  const hasOutcome =
-    Object.keys(outcomes).length > 0 || compared.rows.some(({ metric }) => /^outcome(:|$)/.test(metric));
-  const fromTraces = traces.length > 0;
   const blocked = warnings.some(({ preventsPass }) => preventsPass);
   const verdict: Verdict = {
     ...compared,
     status: blocked && compared.status === "pass" ? "inconclusive" : compared.status,
     labels: question.rollout.versions,
-    warnings: [...warnings, ...compared.warnings, ...(fromTraces && !hasOutcome ? [NO_OUTCOME] : [])],
+    warnings: [...warnings, ...compared.warnings].sort((a, b) => Number(!a.preventsPass) - Number(!b.preventsPass)),
   };
   return { verdict, runs, traces };
 }

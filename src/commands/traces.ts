@@ -1,3 +1,4 @@
+import { grouped } from "../compare/scope.js";
 import { InputError } from "../input/error.js";
 import { excerpt } from "../input/plain.js";
 import { addTiming, type Timing } from "../production/summary.js";
@@ -48,8 +49,7 @@ export async function showTraces(options: TracesOptions): Promise<void> {
     throw new InputError("--run: that run came from a file of runs, which has no spans.");
   if (chosen) return print(runText(chosen, spans, contents));
 
-  const byVersion = new Map<string | undefined, Run[]>();
-  for (const run of runs) if (!byVersion.get(run.version)?.push(run)) byVersion.set(run.version, [run]);
+  const byVersion = grouped(runs, ({ version }) => version);
   const sections = [...byVersion].map(([version, own]) => trafficText(version, own, timings.get(version)));
   const slowest = runs.reduce((a, b) => ((b.latency ?? 0) > (a.latency ?? 0) ? b : a));
   if (spans.length > 0) {

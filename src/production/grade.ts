@@ -27,6 +27,8 @@ export interface Graded extends Opened {
   results: CheckResult[];
 }
 
+const MEANING_OF_MISSING = { good: true, bad: false, unknown: null };
+
 const SAID = {
   input: (span: StoredFacts) => span.contents?.input,
   reply: (span: StoredFacts) => span.contents?.reply,
@@ -57,28 +59,36 @@ export function graderFor(collected: Collected, reading: Reading, files: Map<str
   const outcomes = Object.entries(declared).map(([name, outcome], index) => {
     return { ...outcome, check: `outcome:${name}`, shift: 2 * index, rows: files.get(name) };
   });
+  const late = new Set(outcomes.filter(({ wait }) => wait !== undefined).map(({ check }) => check));
   const guardrails = new Set<string>();
   for (const { triggers } of collected.traces.values()) for (const check of triggers ?? []) guardrails.add(check);
   const masked = nameMasker();
 
-  /** An outcome that is not settled leaves success unknown, or early failures would be all that was known. */
+  /**
+   * Adds the outcomes, and decides whether the run passed. An outcome with a wait stays out of that, since the
+   * comparator's guarantee needs a run's pass or failure never to change once it has been seen.
+   */
   function settle(run: Run, start: number, conversation: string | undefined): void {
     const checks = run.checks ?? {};
-    let [pending, missing] = [false, false];
-    for (const { check, rows, wait = 0, missing: absent } of outcomes) {
+    let lacking = false;
+    for (const { check, rows, wait, missing } of outcomes) {
       const good = rows
         ? (rows.trace.get(run.trace ?? "") ?? rows.conversation.get(conversation ?? ""))
         : checks[check];
-      const waiting = wait > 0 && !(now - start >= wait);
-      checks[check] = waiting ? null : (good ?? (absent === "good" ? true : absent === "bad" ? false : null));
-      pending ||= waiting;
-      missing ||= checks[check] === null;
+      const settled = wait === undefined || now - start >= wait;
+      checks[check] = settled ? (good ?? MEANING_OF_MISSING[missing ?? "unknown"]) : null;
+      lacking ||= wait === undefined && checks[check] === null;
     }
+    const prompt =
+      late.size === 0
+        ? Object.values(checks)
+        : Object.keys(checks).flatMap((name) => (late.has(name) ? [] : checks[name]));
     run.checks = checks;
-    let held: boolean | undefined = true;
-    for (const name in checks) if (held !== false && !checks[name]) held = checks[name] ?? undefined;
-    const judged = outcomes.length > 0 || run.passed !== undefined;
-    run.passed = pending ? undefined : run.error ? false : missing || (held && !judged) ? undefined : held;
+    // Were a run that lacks its outcome failed by its path alone, failures would be most of what is known.
+    if (run.error?.kind === "agent") run.passed = false;
+    else if (lacking) run.passed = undefined;
+    else if (prompt.includes(false)) run.passed = false;
+    else if (prompt.length > 0) run.passed = prompt.includes(null) ? undefined : true;
   }
 
   function grade(opened: Opened): Graded {

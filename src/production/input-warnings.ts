@@ -6,7 +6,6 @@ import type { Run } from "../runs/run.js";
 import { mask } from "../trace/mask.js";
 import type { Tally } from "../trace/read.js";
 import type { Collected, Found } from "./collect.js";
-import type { OutcomeFile } from "./outcomes.js";
 import type { Reading } from "./reading.js";
 
 const FORMATS = "OTLP, Tempo, Jaeger, lists of spans, Langfuse and LangSmith exports, and its own files of runs";
@@ -93,44 +92,4 @@ export function inputWarnings({ tally, traces, found }: Collected, reading: Read
     warnings.push({ code: `no-${key}`, message: `${message} ${attributesFound(found, likely)}`, preventsPass: true });
   }
   return warnings;
-}
-
-export function outcomeWarnings(
-  { found, traces }: Collected,
-  { block }: Reading,
-  files: Map<string, OutcomeFile>,
-  runs: readonly Run[],
-): Warning[] {
-  if (runs.length === 0) return [];
-  return Object.entries(block.outcomes ?? {}).flatMap(([name, { attribute, score, file }], index) => {
-    const warnings: Warning[] = [];
-    const warn = (code: string, message: string) => warnings.push({ code, message });
-    const strange = found.strangeOutcomes.get(name);
-    if (strange !== undefined) {
-      warn(
-        "strange-outcome",
-        `The outcome ${name} has values such as "${excerpt(mask(strange), 40)}", which were taken as unknown. List them under good or bad.`,
-      );
-    }
-    const rows = files.get(name);
-    if (rows?.malformed) warn("malformed-outcomes", `Skipped ${counted(rows.malformed, "malformed line")} of ${file}.`);
-    const joins = (trace: string | undefined, conversation: string | undefined) =>
-      rows?.trace.has(trace ?? "") || rows?.conversation.has(conversation ?? "");
-    for (const trace of traces.values()) {
-      if (rows ? joins(trace.id, trace.conversation) : (trace.outcomes >> (2 * index)) & 3) return warnings;
-    }
-    if (runs.some((run) => (rows ? joins(run.trace, run.unit) : traces.size === 0))) return warnings;
-    const [example] = [...(rows?.trace.keys() ?? []), ...(rows?.conversation.keys() ?? [])];
-    if (example !== undefined) {
-      const message = `No row of ${file} belongs to a run in the input. Its ids look like ${excerpt(mask(example), 60)}. Check that they are trace or conversation ids of this period.`;
-      return [...warnings, { code: "outcome-not-joined", message, preventsPass: true }];
-    }
-    const lacking = rows
-      ? `${file} has no values yet.`
-      : score
-        ? `No trace has the score ${score}.`
-        : `No span has the attribute ${attribute}. ${attributesFound(found, /outcome|resol|success|feedback|score|rating/i)}`;
-    if (strange === undefined) warn("outcome-not-found", `The outcome ${name} was never seen. ${lacking}`);
-    return warnings;
-  });
 }

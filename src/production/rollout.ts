@@ -1,7 +1,11 @@
 // Chooses the runs that make a fair comparison of two versions.
+import { countOf, obstacle } from "../compare/evidence.js";
+import { bySide } from "../compare/rows.js";
+import { grouped } from "../compare/scope.js";
 import type { Warning } from "../compare/verdict.js";
 import { counted, excerpt, someOf } from "../input/plain.js";
 import { type Run, SIDES, type Side } from "../runs/run.js";
+import { sumOf } from "../stats/sample.js";
 import type { Graded } from "./grade.js";
 import { attributesFound, noRunsMessage } from "./input-warnings.js";
 import type { Traffic } from "./traffic.js";
@@ -43,42 +47,35 @@ export function watchUnfinished() {
   };
 }
 
-/** From the first run to the last, widened by the silence that chance explains. `runs` are in time order. */
-function periodOf(runs: readonly Run[]): { from: number; to: number; first: number; last: number } {
+/** An export that has dropped the start of the rollout gives each reading other early looks. `runs` are in time order. */
+function lateStart(runs: readonly Run[], since: number): Warning[] {
   const [first, last] = [startOf(runs[0]), startOf(runs.at(-1))];
-  const grace = Math.max(MINUTE, (GAPS * (last - first)) / Math.max(runs.length, 2 * GAPS));
-  return { from: first - grace, to: last + grace, first, last };
+  const byChance = Math.max(MINUTE, (GAPS * (last - first)) / Math.max(runs.length, 2 * GAPS));
+  if (!(first - byChance > since)) return [];
+  const message =
+    `The input starts at ${iso(first)}, after --since ${iso(since)}. The guarantee on false rollbacks does not ` +
+    "hold if earlier runs drop out of the input. Export the whole rollout.";
+  return [{ code: "starts-after-since", message }];
 }
 
-/** The runs that began from `from` to `to`, by bisection. All of them if times are missing. */
-function between(runs: readonly Run[], from: number, to: number): Run[] {
-  const firstWhere = (holds: (start: number) => boolean): number => {
-    let [low, high] = [0, runs.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (holds(startOf(runs[middle]))) high = middle;
-      else low = middle + 1;
-    }
-    return low;
-  };
-  if (Number.isNaN(from + startOf(runs[0]))) return [...runs];
-  return runs.slice(
-    firstWhere((start) => start >= from),
-    firstWhere((start) => start > to),
-  );
+/** Spans that say only that the agent ran cannot show it getting worse. */
+function nothingSeen(runs: readonly Run[]): Warning[] {
+  const tells = ({ passed, steps, tools, cost, inputTokens, checks = {} }: Run): boolean =>
+    (steps ?? tools ?? cost ?? inputTokens ?? (passed || undefined)) !== undefined ||
+    Object.values(checks).some((held) => held !== null);
+  if (runs.some(tells)) return [];
+  const message = "No canary run has a model call, a tool call, tokens or an outcome. Export the agent's whole trace.";
+  return [{ code: "nothing-recorded", message, preventsPass: true }];
 }
 
 export function versionsFound(runs: readonly Run[]): string {
-  const counts = new Map<string | undefined, number>();
-  for (const { version } of runs) counts.set(version, (counts.get(version) ?? 0) + 1);
-  const named = [...counts]
-    .sort(([, a], [, b]) => b - a)
-    .map(([version, count]) => `${version ?? "none"} (${counted(count, "run")})`);
+  const named = [...grouped(runs, ({ version }) => version)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([version, own]) => `${version ?? "none"} (${counted(own.length, "run")})`);
   return `Versions found: ${someOf(named, 10)}.`;
 }
 
 function absence(traffic: Traffic, runs: readonly Run[], absent: string[], { by, since }: Rollout): Warning {
-  const obstacle = (code: string, message: string): Warning => ({ code, message, preventsPass: true });
   if (traffic.runs.length === 0) return obstacle("no-runs", noRunsMessage(traffic.tally, traffic.found));
   if (runs.length === 0 && since !== undefined) {
     const last = `the last began at ${traffic.runs.at(-1)?.time}`;
@@ -94,45 +91,22 @@ function absence(traffic: Traffic, runs: readonly Run[], absent: string[], { by,
 
 export function chooseRuns(traffic: Traffic, rollout: Rollout, unfinished: (run: Run) => boolean) {
   const { versions, since } = rollout;
-  const warnings: Warning[] = [];
-  const all = since === undefined ? traffic.runs : between(traffic.runs, since, Number.POSITIVE_INFINITY);
-  const served = (side: Side) => all.filter(({ version }) => version === versions[side]);
-  const runs: Record<Side, Run[]> = { baseline: served("baseline"), candidate: served("candidate") };
-  const absent = SIDES.filter((side) => runs[side].length === 0).map((side) => excerpt(versions[side], 80));
+  const all = since === undefined ? traffic.runs : traffic.runs.filter((run) => !(startOf(run) < since));
+  const served = bySide((side) => all.filter(({ version }) => version === versions[side]));
+  const runs = bySide((side) => served[side].filter((run) => !unfinished(run)));
+  const absent = SIDES.filter((side) => served[side].length === 0).map((side) => excerpt(versions[side], 80));
   if (absent.length > 0) return { runs, warnings: [absence(traffic, all, absent, rollout)] };
 
-  const input = periodOf(traffic.runs);
-  if (since !== undefined && input.from > since) {
-    const message =
-      `The input starts at ${iso(input.first)}, after --since ${iso(since)}. The guarantee on false rollbacks does not ` +
-      "hold if earlier runs drop out of the input. Export the whole rollout.";
-    warnings.push({ code: "starts-after-since", message });
-  }
-  const [stable, canary] = [periodOf(runs.baseline), periodOf(runs.candidate)];
-  const [from, to] = [Math.max(stable.from, canary.from), Math.min(stable.to, canary.to)];
-  let [outside, inFlight] = [0, 0];
-  for (const side of SIDES) {
-    const together = between(runs[side], from, to);
-    const finished = together.filter((run) => !unfinished(run));
-    outside += runs[side].length - together.length;
-    inFlight += together.length - finished.length;
-    runs[side] = finished;
-  }
-  if (SIDES.some((side) => runs[side].length === 0) && outside > 0) {
-    const when = (side: Side, { first, last }: typeof stable) => `${versions[side]} from ${iso(first)} to ${iso(last)}`;
-    const message = `The versions never served at the same time: ${when("baseline", stable)}, and ${when("candidate", canary)}. Send traffic to both at once.`;
-    warnings.push({ code: "no-common-period", message, preventsPass: true });
-  } else if (outside > 0) {
-    warnings.push({
-      code: "outside-period",
-      message: `Left out ${counted(outside, "run")} from when only one version served.`,
-    });
-  }
+  const warnings = [...nothingSeen(served.candidate), ...(since === undefined ? [] : lateStart(traffic.runs, since))];
+  const inFlight = sumOf(SIDES, (side) => served[side].length - runs[side].length);
   if (inFlight > 0) {
-    warnings.push({
-      code: "unfinished-runs",
-      message: `Left out ${counted(inFlight, "run")} that had not ended when the input was written.`,
-    });
+    const message = `Left out ${counted(inFlight, "run")} that had not ended when the input was written.`;
+    warnings.push({ code: "unfinished-runs", message });
+  }
+  const unlabelled = countOf(all, ({ version }) => version === undefined);
+  if (unlabelled > 0) {
+    const message = `Left out ${counted(unlabelled, "run")} without the attribute ${excerpt(rollout.by)}.`;
+    warnings.push({ code: "no-version", message });
   }
   return { runs, warnings };
 }

@@ -1,11 +1,6 @@
 import type { Run } from "../runs/run.js";
+import { quantile } from "../stats/sample.js";
 import type { Graded } from "./grade.js";
-
-export interface Spread {
-  p50: number;
-  p95: number;
-  max: number;
-}
 
 /** Calls of one tool or model. Counts and times are weighted for sampling. */
 export interface Activity {
@@ -27,24 +22,12 @@ export function weightedSum(runs: readonly Run[], read: (run: Run) => number | b
   return runs.reduce((sum, run) => sum + weightOf(run) * Number(read(run) ?? 0), 0);
 }
 
-/** Nearest-rank percentiles, weighted for sampling. Undefined if no run has the figure. */
-export function spreadOf(runs: readonly Run[], read: (run: Run) => number | undefined): Spread | undefined {
+/** The median, the 95th percentile and the maximum, weighted for sampling. Undefined where no run has the figure. */
+export function spreadOf(runs: readonly Run[], read: (run: Run) => number | undefined): (number | undefined)[] {
   const known = runs.filter((run) => read(run) !== undefined);
-  const points = known
-    .map((run) => ({ value: read(run) ?? 0, weight: weightOf(run) }))
-    .sort((a, b) => a.value - b.value);
-  const total = weightedSum(known, () => 1);
-  const max = points.at(-1)?.value;
-  if (max === undefined) return undefined;
-  const at = (share: number): number => {
-    let below = 0;
-    for (const { value, weight } of points) {
-      below += weight;
-      if (below >= share * total * (1 - 1e-12)) return value;
-    }
-    return max;
-  };
-  return { p50: at(0.5), p95: at(0.95), max };
+  const values = known.map((run) => read(run) ?? 0);
+  const weights = known.some(({ weight }) => weight !== undefined) ? known.map(weightOf) : undefined;
+  return [quantile(values, 0.5, weights), quantile(values, 0.95, weights), quantile(values, 1)];
 }
 
 function activityOf(activities: Map<string, Activity>, name: string): Activity {

@@ -4,7 +4,8 @@ import { mask } from "../trace/mask.js";
 import type { Span } from "../trace/span.js";
 import { type Collected, collect } from "./collect.js";
 import { type Graded, graderFor, open } from "./grade.js";
-import { inputWarnings, outcomeWarnings } from "./input-warnings.js";
+import { inputWarnings } from "./input-warnings.js";
+import { outcomeWarnings } from "./outcome-warnings.js";
 import { type OutcomeFile, readOutcomeFile } from "./outcomes.js";
 import { type Reading, sourcesFor } from "./reading.js";
 

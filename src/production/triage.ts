@@ -1,3 +1,4 @@
+import { grouped } from "../compare/scope.js";
 import type { Run } from "../runs/run.js";
 import { weightedSum } from "./summary.js";
 
@@ -36,11 +37,8 @@ export function failuresOf(run: Run): string[] {
 
 /** Each failed run under one cause, the most common cause first. */
 export function triage(runs: readonly Run[]): Cause[] {
-  const groups = new Map<string, Run[]>();
-  for (const run of runs) {
-    const [name] = failuresOf(run);
-    if (name !== undefined && !groups.get(name)?.push(run)) groups.set(name, [run]);
-  }
+  const groups = grouped(runs, (run) => failuresOf(run)[0] ?? "");
+  groups.delete("");
   const total = weightedSum(runs, () => 1);
   return [...groups]
     .map(([name, own]) => ({

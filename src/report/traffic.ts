@@ -52,10 +52,10 @@ function timeTable({ models, tools, elsewhere }: Timing): string {
 export function trafficText(version: string | undefined, runs: readonly Run[], timing: Timing | undefined): string {
   const served = weightedSum(runs, () => 1);
   const sampled = Math.round(served) === runs.length ? "" : `, sampled from about ${whole(served)}`;
-  const figures = FIGURES.map(([name, read, format]) => {
-    const spread = spreadOf(runs, read);
-    return [name, ...(spread ? [spread.p50, spread.p95, spread.max].map(format) : [UNKNOWN, UNKNOWN, UNKNOWN])];
-  });
+  const figures = FIGURES.map(([name, read, format]) => [
+    name,
+    ...spreadOf(runs, read).map((value) => (value === undefined ? UNKNOWN : format(value))),
+  ]);
   return [
     `${version === undefined ? "No version" : `Version ${excerpt(version)}`}: ${counted(runs.length, "run")}${sampled}. ${successLine(runs)}`,
     textTable([["Per run", "p50", "p95", "max"], ...figures]),

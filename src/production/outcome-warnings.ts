@@ -1,0 +1,74 @@
+// An outcome that is named wrongly, or that the canary stops reporting, must not leave a verdict looking sound.
+import { clearlyMore, obstacle, type Runs } from "../compare/evidence.js";
+import { bySide } from "../compare/rows.js";
+import type { Warning } from "../compare/verdict.js";
+import { counted, excerpt } from "../input/plain.js";
+import type { Run } from "../runs/run.js";
+import type { Outcome } from "../suite/canary.js";
+import { mask } from "../trace/mask.js";
+import type { Collected } from "./collect.js";
+import { attributesFound } from "./input-warnings.js";
+import type { OutcomeFile } from "./outcomes.js";
+import type { Reading } from "./reading.js";
+
+const LIKE_AN_OUTCOME = /outcome|resol|success|feedback|score|rating/i;
+
+const isSettled = ({ time }: Run, { wait }: Outcome): boolean =>
+  wait === undefined || Date.now() - Date.parse(time ?? "") >= wait;
+
+function wasSeen({ traces, recorded }: Collected, name: string, index: number, rows: OutcomeFile | undefined): boolean {
+  const joins = (trace = "", conversation = "") => rows?.trace.has(trace) || rows?.conversation.has(conversation);
+  for (const { id, conversation, outcomes } of traces.values()) {
+    if (rows ? joins(id, conversation) : (outcomes >> (2 * index)) & 3) return true;
+  }
+  return recorded.some((run) => joins(run.trace, run.unit) || typeof run.checks?.[`outcome:${name}`] === "boolean");
+}
+
+function whyNotSeen({ attribute, score, file }: Outcome, rows: OutcomeFile | undefined, { found }: Collected): string {
+  if (score !== undefined) return `No trace has the score ${score}.`;
+  if (!rows) return `No span has a value for ${attribute}. ${attributesFound(found, LIKE_AN_OUTCOME)}`;
+  const example = rows.trace.keys().next().value ?? rows.conversation.keys().next().value;
+  if (example === undefined) return `${file} has no values yet.`;
+  return `No row of ${file} has the trace or conversation id of a run. Its ids look like ${excerpt(mask(example), 60)}.`;
+}
+
+export function outcomeWarnings(
+  collected: Collected,
+  { block }: Reading,
+  files: Map<string, OutcomeFile>,
+  runs: readonly Run[],
+): Warning[] {
+  return Object.entries(block.outcomes ?? {}).flatMap(([name, outcome], index) => {
+    const warnings: Warning[] = [];
+    const strange = collected.found.strangeOutcomes.get(name);
+    if (strange !== undefined) {
+      const message = `The outcome ${name} has values such as "${excerpt(mask(strange), 40)}", which were taken as unknown.`;
+      warnings.push({ code: "strange-outcome", message: `${message} Check its direction in the suite.` });
+    }
+    const rows = files.get(name);
+    if (rows?.malformed) {
+      const message = `Skipped ${counted(rows.malformed, "malformed line")} of ${outcome.file}.`;
+      warnings.push({ code: "malformed-outcomes", message });
+    }
+    const first = runs[0];
+    if (first && isSettled(first, outcome) && !wasSeen(collected, name, index, rows)) {
+      const message = `The outcome ${name} was never seen. ${whyNotSeen(outcome, rows, collected)}`;
+      // A rare bad event may well not have happened yet.
+      warnings.push(
+        outcome.missing === "good" ? { code: "outcome-not-found", message } : obstacle("outcome-not-found", message),
+      );
+    }
+    return warnings;
+  });
+}
+
+/** The comparator cannot tell a late outcome that is still awaited from one that the canary no longer gives. */
+export function droppedOutcomes(runs: Runs, { block }: Reading): Warning[] {
+  return Object.entries(block.outcomes ?? {}).flatMap(([name, outcome]) => {
+    if (outcome.wait === undefined) return [];
+    const settled = bySide((side) => runs[side].filter((run) => isSettled(run, outcome)));
+    if (!clearlyMore(settled, (run) => run.checks?.[`outcome:${name}`] === null)) return [];
+    const message = `Clearly more canary runs than stable ones lack the outcome ${name}, although its wait is over.`;
+    return obstacle("stopped-reporting", `${message} Record it for both versions alike.`);
+  });
+}
