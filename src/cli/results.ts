@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { finishWith, type VerdictFlags, withVerdictFlags } from "./verdict.js";
 
-function wholeNumber(text: string): number {
+export function wholeNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Write a whole number, 1 or more.");
   return Number(text);
 }

@@ -63,6 +63,19 @@ function explained(error: unknown, { source, dtype }: Load): Error {
   );
 }
 
+/** Newer models keep their template in chat_template.jinja, which the library reads only for a processor. */
+async function templateFile({ Processor }: Library, source: string): Promise<string | null> {
+  class TemplateOnly extends Processor {
+    static override uses_chat_template_file = true;
+  }
+  try {
+    return (await TemplateOnly.from_pretrained(source)).chat_template;
+  } catch (error) {
+    if (error instanceof Error && error.name === "ModelFileNotFoundError") return null;
+    throw error;
+  }
+}
+
 export async function loadModel(load: Load, note: (text: string) => void): Promise<Loaded> {
   const library: Library = createRequire(import.meta.url)(load.library);
   configure(library, load.source, note);
@@ -77,6 +90,7 @@ export async function loadModel(load: Load, note: (text: string) => void): Promi
         embed: embedWith(new library.FeatureExtractionPipeline({ task: "feature-extraction", model, tokenizer })),
       };
     }
+    tokenizer.chat_template ??= await templateFile(library, load.source);
     if (tokenizer.chat_template) return { chat: chatWith(library, model, tokenizer) };
   } catch (error) {
     throw explained(error, load);

@@ -55,10 +55,10 @@ export function prompterFor(template: Template): Prompter {
     { role: "user", content: "Hello" },
   ];
   const systemRole = renders(template, greeting).includes("PROBE_SYSTEM") ? "system" : "user";
-  return (messages, tools) => {
-    const shown = (native ? messages : withToolsInPrompt(messages, tools)).map(
-      (message): Message => (message.role === "system" ? { role: systemRole, content: message.content } : message),
-    );
-    return nativePrompt(template, joinNeighbours(shown), native ? tools : []);
-  };
+  const arranged = (messages: Message[]) =>
+    joinNeighbours(messages.map((one) => (one.role === "system" ? { role: systemRole, content: one.content } : one)));
+  // A template that takes tools may still refuse a conversation, as Llama's does two calls in one reply.
+  return (messages, tools) =>
+    (native && renders(template, arranged(messages), tools)) ||
+    nativePrompt(template, arranged(withToolsInPrompt(messages, tools)), []);
 }

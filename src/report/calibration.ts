@@ -10,6 +10,8 @@ export interface CalibrationReport {
   model: string;
   minKappa: number;
   questions: QuestionAgreement[];
+  /** Why nothing was stored, if the judge failed on some runs. */
+  fault?: string;
 }
 
 const decimal = (value: number) => value.toFixed(2).replace("-0.00", "0.00");

@@ -56,6 +56,17 @@ test("a template that takes tools is given them", () => {
   );
 });
 
+test("a template that refuses one conversation gets that one's tools in its prompt", () => {
+  const prompter = prompterFor((messages, offered) => {
+    if (messages.some(({ tool_calls }) => tool_calls?.length > 1)) throw new Error("One call at a time");
+    return withCalls(JSON.stringify)(messages, offered);
+  });
+  expect(prompter(conversation, tools)).not.toContain("You can call");
+  expect(prompter(conversation.with(2, { ...conversation[2], calls: [asked, asked] }), tools)).toContain(
+    "You can call",
+  );
+});
+
 test.each([
   ["ignores tools", plain],
   ["writes calls in a form that cannot be read", withCalls(({ name }) => `[${name}(a=1)]`)],
