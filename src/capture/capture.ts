@@ -2,73 +2,106 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { messageOf } from "../input/error.js";
+import { codeOf, InputError } from "../input/error.js";
 import type { Fault } from "../runs/fault.js";
 import type { SpanContext } from "../trace/record.js";
 import type { Span } from "../trace/span.js";
 import type { Toolbox } from "../world/tool.js";
-import { Refusal, sendJson } from "./http.js";
-import { serveTools } from "./tools.js";
-
-type Env = Record<string, string | undefined>;
+import { type Env, pointingAt, upstreamsOf } from "./environment.js";
+import { lastingOutage } from "./exchange.js";
+import { Routes, SHARED } from "./routes.js";
+import { Sighting } from "./sighting.js";
 
 /** What the trial itself knows of the path. */
 export interface Account {
+  /** The spans that passgate recorded: calls of the world's tools, and of a model that it runs. */
   own: Span[];
+  /** From the reply's `tools`, if it has any such list. */
   reported?: Span[];
-  messages?: unknown[];
+  /** The SDK's messages, from each turn's reply. */
+  turns?: unknown[][];
+  /** The agent threw, or was killed. */
   failed?: boolean;
+  /** The case has a check on the path. */
   needsPath?: boolean;
 }
 
 export interface Watch {
   toolsUrl: string;
   mcpUrl: string;
+  /** The trial's spans below its root, each call once. A fault means that the trial is no evidence. */
   finish(account: Account): Promise<{ spans: Span[]; fault?: Fault }>;
 }
 
+/** One worker's addresses. An SDK reads its base URL once, so the address tells whose call it is. */
 export interface Lane {
   env: Record<string, string>;
   watch(trial: { root: SpanContext; toolbox: Toolbox }): Watch;
 }
 
 export interface Capture {
-  lane(env?: Env): Lane;
+  /** Lanes that are `shared` have one address between them, and their trials are told apart by `traceparent`. */
+  lane(env?: Env, options?: { shared?: boolean }): Lane;
   close(): Promise<void>;
 }
 
-export async function startCapture(_env: Env): Promise<Capture> {
-  const toolboxes = new Map<string, Toolbox>();
-  const server = createServer(async (request, response) => {
-    try {
-      const toolbox = toolboxes.get(request.url ?? "");
-      if (!toolbox) throw new Refusal(404, "No trial is running at this address.");
-      await serveTools(toolbox, request, response);
-    } catch (error) {
-      sendJson(response, error instanceof Refusal ? error.status : 500, { error: messageOf(error) });
-    }
+/** Starts the loopback server that agents talk to. `env` holds the base URLs that the user had set. */
+export async function startCapture(env: Env, { port = 0 } = {}): Promise<Capture> {
+  const routes = new Routes(env);
+  // An SDK that reused a connection just as it timed out would see an error that is not the provider's.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => routes.answer(request, response));
+  server.on("upgrade", (request, socket) => routes.upgrade(request, socket));
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    throw new InputError(`Cannot listen on port ${port} (${codeOf(error)}). Free it, or change agent.url.listen.`);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
-    lane: () => ({
-      env: {},
-      watch({ toolbox }) {
-        const path = `/${randomUUID()}`;
-        toolboxes.set(`${path}/tools`, toolbox);
-        return {
-          toolsUrl: `${origin}${path}/tools`,
-          mcpUrl: `${origin}${path}/mcp`,
-          async finish({ own, reported = [] }) {
-            toolboxes.delete(`${path}/tools`);
-            return { spans: own.length > 0 ? own : reported };
-          },
-        };
-      },
-    }),
+    lane(laneEnv = env, { shared = false } = {}) {
+      const line = shared ? SHARED : `/${randomUUID()}`;
+      const patience = { patient: true };
+      routes.upstreams.set(line, upstreamsOf(laneEnv));
+      return {
+        env: pointingAt(origin + line, laneEnv),
+        watch({ root, toolbox }) {
+          const token = `/${randomUUID()}`;
+          const sighting = new Sighting(root, toolbox);
+          routes.toolboxes.set(token, toolbox);
+          routes.switchboard.connect(line, sighting);
+          return {
+            toolsUrl: `${origin}${token}/tools`,
+            mcpUrl: `${origin}${token}/mcp`,
+            async finish(account) {
+              routes.toolboxes.delete(token);
+              if (routes.exports.seen || isBlind(sighting, account)) {
+                await routes.exports.settle(sighting, account.failed ? undefined : patience);
+              }
+              routes.switchboard.disconnect(line, sighting);
+              const fault = sighting.spoiled ?? lastingOutage(sighting.exchanges);
+              return { spans: await spansOf(sighting, account), ...(fault && { fault }) };
+            },
+          };
+        },
+      };
+    },
     async close() {
+      routes.connections.close();
       server.close().closeAllConnections();
-      await once(server, "close");
     },
   };
+}
+
+/** The case checks the path, and only spans that are still on their way could show it. */
+function isBlind({ exchanges, toolbox }: Sighting, { needsPath, own, reported, turns }: Account): boolean {
+  const told = reported !== undefined || Boolean(turns?.length);
+  return Boolean(needsPath) && !told && own.length + exchanges.length + toolbox.tools.length === 0;
+}
+
+async function spansOf(sighting: Sighting, account: Account): Promise<Span[]> {
+  const { own, reported, turns = [] } = account;
+  if (sighting.exchanges.length + sighting.exported.length + turns.length === 0) {
+    if (!reported?.length) return own;
+    if (own.length === 0) return reported;
+  }
+  const { merge } = await import("./merge.js");
+  return merge(sighting, { own, reported, turns });
 }

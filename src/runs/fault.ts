@@ -11,3 +11,10 @@ export class Fault extends Error {
     this.retryAfterMs = retryAfterMs;
   }
 }
+
+/** How long an HTTP answer asks its caller to wait, if it says. */
+export function retryAfterMs(headers: Record<string, unknown>): number | undefined {
+  const after = String(headers["retry-after"]);
+  const readings = [Number(headers["retry-after-ms"]), 1000 * Number(after), Date.parse(after) - Date.now()];
+  return readings.find((wait) => wait >= 0);
+}

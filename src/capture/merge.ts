@@ -1,0 +1,96 @@
+// One call can be seen by the world, the agent's spans, the recorder and the reply. Here it becomes one span.
+import { withFacts } from "../trace/calls.js";
+import { outline } from "../trace/outline.js";
+import { modelSpan, now, toolSpan } from "../trace/record.js";
+import type { Span } from "../trace/span.js";
+import type { Exchange } from "./exchange.js";
+import { type Asked, stepsOfTurns } from "./messages.js";
+import type { Sighting } from "./sighting.js";
+import { type Seen, TICK_MS, throughTheWorld, weave } from "./weave.js";
+
+export interface Told {
+  own: Span[];
+  reported: Span[] | undefined;
+  turns: unknown[][];
+}
+
+/**
+ * Model calls come from the recorder, then the agent's spans, then its messages. The calls of each tool come from the
+ * best witness that saw that tool: the world, the agent's spans, the reply's `tools`, then what a model asked for.
+ */
+export function merge(sighting: Sighting, told: Told): Span[] {
+  const { root, toolbox } = sighting;
+  const own = told.own.map(withFacts);
+  const ownTools = own.filter(({ kind }) => kind === "tool");
+  const exchanges = own.some(({ kind }) => kind === "model") ? [] : sighting.exchanges;
+  const answered = exchanges.filter(({ call, outage }) => call && !outage);
+  const recorded = answered.map((exchange) => spanOf(exchange, sighting));
+
+  const isWorlds = throughTheWorld(ownTools);
+  const exported = outline(sighting.exported.map(withFacts)).spans;
+  const repeats = (seen: Seen) =>
+    seen.kind === "tool" ? isWorlds(seen) : seen.kind === "model" && wasRecorded(seen, exchanges);
+  const kept = adopted(exported, new Set(exported.filter(repeats)), sighting);
+  const theirs = outline(kept.map(withFacts));
+
+  const steps = stepsOfTurns(told.turns);
+  const stepMs = (now() - sighting.start) / (steps.length + 1);
+  const timeOf = (step: number): number => sighting.start + step * stepMs;
+  const unseen = recorded.length + theirs.models.length === 0 && !own.some(({ kind }) => kind === "model");
+  const described = unseen ? steps.map((_, step) => modelSpan(root, { start: timeOf(step), end: timeOf(step) })) : [];
+
+  // A model's request is no proof of a call, where a witness that would have seen the call did not.
+  const witnessed = told.reported !== undefined || theirs.tools.length > 0;
+  const uncalled = new Set(toolbox.tools.map(({ name }) => name));
+  for (const { name } of ownTools) uncalled.delete(name);
+  const made = (calls: Asked[], after: number): Span[] =>
+    calls
+      .filter(({ name, answer }) => !uncalled.has(name) && (answer || !witnessed))
+      .map(({ answer, ...call }, index) => {
+        const time = after + (index + 1) * TICK_MS;
+        return toolSpan(root, { ...call, ...answer, start: time, end: time });
+      });
+  const lists = [
+    { timed: false, spans: told.reported ?? [] },
+    { timed: true, spans: answered.flatMap(({ asked, start, end = start }) => made(asked, end)) },
+    { timed: false, spans: steps.flatMap((calls, step) => made(calls, timeOf(step))) },
+  ];
+  const known = [...ownTools, ...theirs.tools];
+  const added = lists.flatMap(({ spans, timed }) => weave(known, spans.map(withFacts), { timed, isWorlds }));
+  return [...told.own, ...kept, ...recorded, ...described, ...added];
+}
+
+function spanOf({ start, end = start, call, requestModel, requestId, responseId }: Exchange, { root }: Sighting): Span {
+  return modelSpan(
+    root,
+    { ...call, model: call?.model || requestModel, start, end },
+    { "gen_ai.request.model": requestModel, "gen_ai.response.id": responseId, "passgate.request_id": requestId },
+  );
+}
+
+/** `openai/gpt-4o` and `gpt-4o-2024-08-06` are one model. */
+const bare = (model: string): string => model.toLowerCase().replace(/^.*\/|^[a-z-]+:(?=\D)/, "");
+
+/** Whether the recorder saw this model span's call too. An agent may also call providers that the recorder does not serve. */
+function wasRecorded({ span, model, inputTokens, outputTokens }: Seen, exchanges: readonly Exchange[]): boolean {
+  return exchanges.some(({ call, requestModel, responseId }) => {
+    if (!call && requestModel === undefined) return false;
+    if (model === undefined || (responseId && responseId === span.attributes["gen_ai.response.id"])) return true;
+    if (inputTokens && inputTokens === call?.inputTokens && outputTokens === call.outputTokens) return true;
+    return [requestModel, call?.model].some((name) => name && bare(name) === bare(model));
+  });
+}
+
+/** The agent's spans as part of the trial's trace. The children of a dropped span move up to its parent. */
+function adopted(exported: Seen[], dropped: Set<Seen>, { root }: Sighting): Span[] {
+  const byId = new Map(exported.map((seen) => [seen.span.spanId, seen]));
+  return exported
+    .filter((seen) => !dropped.has(seen))
+    .map(({ span }) => {
+      let parent = byId.get(span.parentId ?? "");
+      for (let hops = dropped.size; parent && dropped.has(parent); hops--) {
+        parent = hops > 0 ? byId.get(parent.span.parentId ?? "") : undefined;
+      }
+      return { ...span, traceId: root.traceId, parentId: parent?.span.spanId ?? root.spanId };
+    });
+}

@@ -1,0 +1,70 @@
+import { canonicalJson } from "../input/json.js";
+import { type Facts, structured } from "../trace/facts.js";
+import type { Span } from "../trace/span.js";
+
+export type Seen = Facts & { span: Span };
+
+/** Keeps calls that have no times of their own in order. */
+export const TICK_MS = 0.001;
+
+const argumentsOf = (call: Seen): string => canonicalJson(structured(call.arguments));
+
+/**
+ * Gives the name under which the world saw a call, if it did. MCP clients put their server's name before a tool's, as
+ * in `mcp__shop__get_order`; such a name counts only if the arguments do not tell the calls apart.
+ */
+export function throughTheWorld(worlds: readonly Seen[]): (call: Seen) => string | undefined {
+  const names = new Set(worlds.map(({ name }) => name));
+  return (call) => {
+    if (names.has(call.name)) return call.name;
+    const isAlias = (own: Seen): boolean =>
+      call.name.endsWith(own.name) &&
+      /[_.:/-]$/.test(call.name.slice(0, -own.name.length)) &&
+      (call.arguments === undefined ? call.name.startsWith("mcp") : argumentsOf(call) === argumentsOf(own));
+    return worlds.find(isAlias)?.name;
+  };
+}
+
+/**
+ * Adds to `known` the calls in `listed` of tools that it lacks, and returns their spans. The calls that both have
+ * place the new ones in order, and give the known ones any arguments and results that they were missing.
+ */
+export function weave(
+  known: Seen[],
+  listed: readonly Seen[],
+  { timed, isWorlds }: { timed: boolean; isWorlds: (call: Seen) => string | undefined },
+): Span[] {
+  const waiting = new Map<string, Seen[]>();
+  for (const call of known.toSorted((a, b) => b.start - a.start)) {
+    if (!waiting.get(call.name)?.push(call)) waiting.set(call.name, [call]);
+  }
+  const pairs = listed.map((call) => {
+    const same = waiting.get(isWorlds(call) ?? call.name);
+    return { call, isNew: !same, twin: same?.pop() };
+  });
+  const first = pairs.find(({ twin }) => twin)?.twin;
+  // A list with no times of its own keeps its made-up ones only if nothing anchors it.
+  const keepsTimes = timed || !first;
+  let time = keepsTimes ? 0 : first.start - (pairs.length + 1) * TICK_MS;
+  const added: Span[] = [];
+  for (const { call, isNew, twin } of pairs) {
+    if (twin) {
+      fillIn(twin, call);
+      time = Math.max(time, twin.start);
+    } else if (isNew) {
+      time = Math.max(time + TICK_MS, keepsTimes ? call.start : 0);
+      const span = { ...call.span, start: time, end: time };
+      known.push({ ...call, span, start: time });
+      added.push(span);
+    }
+  }
+  return added;
+}
+
+function fillIn(call: Seen, from: Seen): void {
+  for (const key of ["arguments", "result"] as const) {
+    if (call[key] !== undefined || from[key] === undefined || (key === "result" && call.error !== undefined)) continue;
+    call[key] = from[key];
+    call.span.attributes[`gen_ai.tool.call.${key}`] = from[key];
+  }
+}
