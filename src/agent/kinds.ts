@@ -5,6 +5,8 @@ import type { StartWorker } from "./agent.js";
 import { commandAgent } from "./command.js";
 import { loadModelAgent, modelAgentSchema, startModelAgent } from "./model.js";
 import { moduleAgent } from "./module.js";
+import { pythonAgent, pythonFiles, pythonSchema } from "./python.js";
+import { urlSchema } from "./url-schema.js";
 
 interface Version {
   side: Side;
@@ -39,6 +41,13 @@ const KINDS = {
       .describe("A shell command, or a program and its arguments. It reads a task as JSON and prints the reply."),
     files: () => [],
     prepare: commandAgent,
+  }),
+  python: kind({ schema: pythonSchema, files: pythonFiles, prepare: pythonAgent }),
+  url: kind({
+    schema: urlSchema,
+    files: () => [],
+    prepare: async (spec, { side }) => (await import("./url.js")).urlAgent(spec, side),
+    oneAtATime: ({ start, traceparent }) => !start && !traceparent,
   }),
   model: kind({
     schema: modelAgentSchema,

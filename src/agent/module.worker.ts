@@ -2,11 +2,12 @@ import { importFile } from "../process/import.js";
 import { serveParent } from "../process/serve.js";
 import type { ToolOutcome } from "../world/tool.js";
 import type { Task } from "./agent.js";
+import { traced } from "./traced.js";
 
 let agent: (task: Task & { call: typeof call }) => unknown;
 
 const askParent = serveParent<{ load: string } | { task: Task }>(async (request) => {
-  if ("task" in request) return agent({ ...request.task, call });
+  if ("task" in request) return traced(request.task.traceparent, () => agent({ ...request.task, call }));
   const exported = await importFile(request.load);
   if (typeof exported.default !== "function") {
     throw new Error(`${request.load} has no default export to call. Add: export default async (task) => "the reply"`);

@@ -1,0 +1,113 @@
+import type { IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, InputError, messageOf } from "../input/error.js";
+import { isRecord, tryJson } from "../input/json.js";
+import { excerpt } from "../input/plain.js";
+import { MAX_REPLY_SIZE, REPLY_TOO_LARGE } from "../process/peer.js";
+import { Fault, retryAfterMs } from "../runs/fault.js";
+import type { Side } from "../runs/run.js";
+import type { StartWorker, Task, Workplace } from "./agent.js";
+import { isShared, type UrlSpec } from "./url-schema.js";
+import { type Endpoint, notReady, type Service, send, startService } from "./url-service.js";
+
+/** Long enough for a service that dropped a connection by dying to be seen dead. */
+const DYING_MS = 700;
+
+export function urlAgent(spec: UrlSpec, side: Side): StartWorker {
+  const { start } = spec;
+  if (start === undefined) return (workplace) => deployed(spec, side, workplace);
+  const shared = isShared(spec) ? servedBy({ ...spec, start }) : undefined;
+  return (workplace) => (shared ?? servedBy({ ...spec, start }))(workplace);
+}
+
+function filledIn(text: string, { env }: Workplace): string {
+  return text.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+    if (!env[name]) throw new InputError(`agent.url uses the variable ${name}, which is not set. Set it.`);
+    return env[name].trim();
+  });
+}
+
+function headersOf({ headers = {} }: UrlSpec, workplace: Workplace): Endpoint["headers"] {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, filledIn(value, workplace)]));
+}
+
+async function deployed(spec: UrlSpec, side: Side, workplace: Workplace): ReturnType<StartWorker> {
+  const address = filledIn(spec[side] ?? "", workplace);
+  if (!/^https?:/.test(address) || !URL.canParse(address)) {
+    throw new InputError(`agent.url.${side} is not a URL once its variables are filled in. It must start with http.`);
+  }
+  if (side === "baseline" && address === filledIn(spec.candidate ?? "", workplace)) {
+    throw new InputError("agent.url has one address for both versions, so no change could be seen. Give each its own.");
+  }
+  const endpoint = { url: new URL(address), headers: headersOf(spec, workplace) };
+  const why = await notReady(endpoint, spec.ready, workplace.starting);
+  if (why) throw new Error(`The ${side}'s deployment is not ready: ${why}.`);
+  return {
+    reply: (task, { signal }) =>
+      post(endpoint, task, signal).catch((error) => {
+        // The way to a deployment is not the agent's. A connection that breaks later may be its crash.
+        if (!/^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|ETIMEDOUT)$/.test(codeOf(error) ?? "")) throw error;
+        throw new Fault("harness", `${endpoint.url.host} cannot be reached (${codeOf(error)})`);
+      }),
+    stop: async () => {},
+  };
+}
+
+/** Workers on one service, which starts with the first of them, starts again if it dies, and ends with the last. */
+function servedBy(spec: UrlSpec & { start: string }): StartWorker {
+  let current: Promise<Service> | undefined;
+  const workers = new Set<Workplace>();
+  const running = async (workplace: Workplace, signal: AbortSignal): Promise<Service> => {
+    const known = current;
+    const service = await known?.catch(() => undefined);
+    if (service && !service.ending) return service;
+    if (!current || current === known) current = startService(spec, headersOf(spec, workplace), workplace, signal);
+    return current;
+  };
+  return async (workplace) => {
+    const stop = async (): Promise<void> => {
+      if (!workers.delete(workplace) || workers.size > 0) return;
+      const last = current;
+      current = undefined;
+      await (await last?.catch(() => undefined))?.child.stop();
+    };
+    workers.add(workplace);
+    await running(workplace, workplace.starting).catch(async (error) => {
+      await stop();
+      throw error;
+    });
+    return {
+      async reply(task, { signal }) {
+        const service = await running(workplace, signal);
+        return post(service, task, signal).catch(async (error) => {
+          if (signal.aborted || !codeOf(error)) throw error;
+          await Promise.race([service.child.ended, sleep(DYING_MS)]);
+          throw new Error(`The service ${service.ending ?? `dropped the connection (${messageOf(error)})`}`);
+        });
+      },
+      stop,
+    };
+  };
+}
+
+async function post({ url, headers }: Endpoint, task: Task, signal: AbortSignal): Promise<unknown> {
+  const all = { "content-type": "application/json", ...headers, traceparent: task.traceparent };
+  const answer = await send({ url, headers: all }, signal, JSON.stringify(task));
+  const text = await textOf(answer);
+  const value = tryJson(text);
+  const status = answer.statusCode ?? 0;
+  if (isRecord(value) && value.fault) return value;
+  if (status < 300) return isRecord(value) || typeof value === "string" ? value : text.trim();
+  const message = `The service answered ${status}${text.trim() && `: ${excerpt(text)}`}`;
+  if (status !== 429 && status !== 503) throw new Error(message);
+  throw new Fault("provider", message, retryAfterMs(answer.headers) ?? (status === 429 ? 0 : undefined));
+}
+
+async function textOf(answer: IncomingMessage): Promise<string> {
+  let text = "";
+  for await (const chunk of answer.setEncoding("utf8")) {
+    text += chunk;
+    if (text.length > MAX_REPLY_SIZE) throw new Error(REPLY_TOO_LARGE);
+  }
+  return text;
+}
