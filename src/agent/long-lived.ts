@@ -1,5 +1,5 @@
 // A worker that loads the agent once and then takes task after task, over the protocol of process/peer.ts.
-// Its requests are { load } and then { task }; it calls a tool with { name, arguments }.
+// Its requests are { load } and then { task }; it calls a tool with { task: id, name, arguments }.
 import { isRecord } from "../input/json.js";
 import { type Command, unlessAborted } from "../process/child.js";
 import { type Peer, startPeer } from "../process/peer.js";
@@ -7,9 +7,12 @@ import type { Toolbox, ToolOutcome } from "../world/tool.js";
 import type { Worker, Workplace } from "./agent.js";
 
 export async function startLongLived(command: Command, load: unknown, workplace: Workplace): Promise<Worker> {
-  let toolbox: Toolbox | undefined;
-  const callTool = async (call: unknown): Promise<ToolOutcome> =>
-    toolbox && isRecord(call) ? toolbox.call(String(call.name), call.arguments ?? {}) : { error: "The trial is over." };
+  let current: { id: string; toolbox: Toolbox } | undefined;
+  const callTool = async (call: unknown): Promise<ToolOutcome> => {
+    // A call that an earlier trial left behind must not reach this one's world.
+    if (!current || !isRecord(call) || (call.task ?? current.id) !== current.id) return { error: "The trial is over." };
+    return current.toolbox.call(String(call.name), call.arguments ?? {});
+  };
   let peer: Peer;
   const start = async (signal: AbortSignal): Promise<void> => {
     peer = startPeer(command, workplace, callTool);
@@ -25,11 +28,11 @@ export async function startLongLived(command: Command, load: unknown, workplace:
     async reply(task, turn) {
       // What an earlier trial left behind may have ended the process; that is not this trial's failure.
       if (!peer.alive) await start(turn.signal);
-      toolbox = turn.toolbox;
+      current = { id: task.id, toolbox: turn.toolbox };
       try {
         return await unlessAborted(peer.ask({ task }), turn.signal);
       } finally {
-        toolbox = undefined;
+        current = undefined;
       }
     },
     stop: () => peer.stop(),

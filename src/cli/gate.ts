@@ -1,3 +1,31 @@
 import type { Command } from "commander";
+import type { RunOptions } from "../commands/run.js";
+import { finishWith, type VerdictFlags, withVerdictFlags } from "./verdict.js";
 
-export function addGateCommands(_program: Command): void {}
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function addGateCommands(program: Command): void {
+  const run = program
+    .command("run")
+    .description("run a suite on a git version and on the working tree, and compare")
+    .argument("[suite]", "the suite's file or folder (default: passgate.yaml)")
+    .option("--baseline <ref>", "the version to compare with (default: the merge base with the default branch)")
+    .option("--case <id>", "run only this case; can be repeated", collect)
+    .option("--category <name>", "run only this category; can be repeated", collect)
+    .option("--fresh", "forget earlier trials of the same contents")
+    .option("--store <folder>", "screen against the baseline trials stored here")
+    .option("--fill-store", "run only the working tree, and put its trials in the store")
+    .option("--shard <I/N>", "run the first look of one share of the cases")
+    .option("--merge <folders...>", "take in the shards' output folders, and carry on to the verdict");
+  withVerdictFlags(run).action(async (suite: string | undefined, flags: RunOptions & VerdictFlags) => {
+    const { runGate } = await import("../commands/run.js");
+    const result = await runGate({ ...flags, suite });
+    if (result) await finishWith(result, flags.format);
+  });
+
+  program
+    .command("demo")
+    .description("gate two changes to a simulated refund agent, and then a rollout, offline")
+    .option("--out <folder>", "receives the verdicts and reports (default: .passgate/demo)")
+    .action(async (flags: { out?: string }) => (await import("../commands/demo.js")).demo(flags.out));
+}

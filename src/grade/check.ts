@@ -10,7 +10,7 @@ export type Check =
   | { kind: "reply:matches"; pattern: string }
   | { kind: "reply:number"; number: number }
   | { kind: "reply:similar"; similar: Similar }
-  | { kind: "custom"; entry: string }
+  | { kind: "custom"; entry: string; from?: "baseline" }
   | { kind: "verify"; command: string }
   | { kind: "must_call"; tool: string; arguments?: Record<string, unknown>; times?: number }
   | { kind: "must_not_call"; tool: string }

@@ -66,7 +66,12 @@ export async function readSuite(given?: string, nameOf: Namer = fromHere): Promi
       );
     }
     const ofCategory = written.category === undefined ? undefined : blocks.categories?.[written.category]?.expect;
-    cases.set(written.id, { ...written, checks: layerChecks(DEFAULT_CHECKS, blocks.always, ofCategory, expect), at });
+    cases.set(written.id, {
+      ...written,
+      checks: layerChecks(DEFAULT_CHECKS, blocks.always, ofCategory, expect),
+      worldState: state,
+      at,
+    });
   };
   for (const [index, entry] of [listed].flat().entries()) {
     if (typeof entry !== "string") {

@@ -6,6 +6,8 @@ import type { caseSchema, suiteSchema } from "./schema.js";
 export interface Case extends Omit<z.output<typeof caseSchema>, "expect"> {
   /** All that apply: the defaults, `always`, the category's and its own. */
   checks: Check[];
+  /** The starting state of its suite, over which its own is laid. */
+  worldState: unknown;
   /** Where it is written: an absolute path. */
   at: { file: string; line: number };
 }

@@ -54,6 +54,8 @@ export interface World extends Toolbox {
   state: unknown;
   /** Names that were called though no tool has them. */
   unknownTools: string[];
+  /** Resolves once the calls made so far are over. */
+  settled(): Promise<unknown>;
 }
 
 /** The simulated world of one trial. */
@@ -82,6 +84,7 @@ export function openWorld({ host, state, failures, ask, root, record, signal }: 
   const world: World = {
     state,
     unknownTools: [],
+    settled: () => queue,
     tools: ask ? [...simulated, host?.tools.find(({ name }) => name === ASK_CUSTOMER.name) ?? ASK_CUSTOMER] : simulated,
     call(name, args) {
       if (++calls > MOST_CALLS) return Promise.resolve({ error: `A trial may make at most ${MOST_CALLS} tool calls.` });

@@ -1,0 +1,110 @@
+import { rmSync } from "node:fs";
+import { join, relative } from "node:path";
+import { repositoryRoot, resolveBaseline } from "../checkout/revision.js";
+import type { Verdict } from "../compare/verdict.js";
+import { InputError } from "../input/error.js";
+import { counted } from "../input/plain.js";
+import { suiteChanges } from "../suite/changes.js";
+import { type Filter, loadSuite, selectCases } from "../suite/load.js";
+import { checkPaths, nothingChanged } from "../trial/contents.js";
+import { contest, type Outcome, withoutTrials } from "../trial/contest.js";
+import { MissingSecrets, missingSecrets } from "../trial/secrets.js";
+import { withSession } from "../trial/session.js";
+import { parseShard } from "../trial/shard.js";
+import { type Baseline, baselineOf, copyCandidate, copyCommit, REPORTS, type Version } from "../trial/versions.js";
+import { note } from "./output.js";
+import { progressLine } from "./progress.js";
+import { outputFolder, publish } from "./publish.js";
+import type { GateResult } from "./result.js";
+import { fillStore, folderName } from "./working-tree.js";
+
+export { MissingSecrets };
+
+export interface RunOptions extends Filter {
+  suite?: string | undefined;
+  /** A git revision. Default: the merge base with the default branch. */
+  baseline?: string | undefined;
+  baselineLabel?: string | undefined;
+  out?: string | undefined;
+  /** A folder of stored baseline trials. */
+  store?: string | undefined;
+  /** Runs only the working tree, and puts its trials in the store. */
+  fillStore?: boolean | undefined;
+  /** "I/N". */
+  shard?: string | undefined;
+  /** The shards' output folders, or folders of them. */
+  merge?: readonly string[] | undefined;
+  /** Forgets earlier trials of the same contents. */
+  fresh?: boolean | undefined;
+  /** Added to git's environment when a commit has to be fetched. */
+  fetchEnv?: Record<string, string> | undefined;
+}
+
+/** Resolves to nothing for a shard and for filling the store, which end in no verdict. */
+export async function runGate(options: RunOptions): Promise<GateResult | undefined> {
+  const began = performance.now();
+  if ([options.fillStore, options.shard, options.merge].filter(Boolean).length > 1) {
+    throw new InputError("Filling the store, running a shard and merging shards are separate steps. Ask for one.");
+  }
+  if (options.fillStore) return fillStore(options).then(() => undefined);
+  const shard = options.shard === undefined ? undefined : parseShard(options.shard);
+  const suite = await loadSuite(options.suite);
+  const checkout = await repositoryRoot(suite.folder);
+  const revision = await resolveBaseline(options.baseline, { cwd: checkout, env: options.fetchEnv });
+  revision.label = options.baselineLabel ?? revision.label;
+  const out = outputFolder(options.out, folderName(suite));
+  // An earlier verdict must not outlive a command that fails.
+  for (const name of REPORTS) rmSync(join(out, name), { force: true });
+
+  const outcome = await withSession({ out, note }, async (session) => {
+    session.mask.learn(suite);
+    const [candidate, copy] = await Promise.all([
+      copyCandidate(session, suite, checkout, [options.store ?? [], options.merge ?? []].flat()),
+      copyCommit(session, checkout, revision, options.fetchEnv),
+    ]);
+    checkPaths(candidate);
+    const baseline = await baselineOf(copy, revision, candidate);
+    session.mask.learn(baseline.suite);
+    selectCases([...suite.cases, ...baseline.suite.cases], options);
+    const picked = Boolean(options.case?.length || options.category?.length);
+    if (!picked && nothingChanged(baseline, candidate)) {
+      return explained(withoutTrials(baseline, { status: "pass", skipped: true }), baseline, candidate);
+    }
+    const unset = missingSecrets(suite);
+    if (unset.length > 0) throw new MissingSecrets(suite, unset);
+    note(
+      `${suite.name}: ${counted(suite.cases.length, "case")}, the working tree against ${revision.label} (${revision.commit.slice(0, 7)}).`,
+    );
+    const result = await contest(session, baseline, candidate, { ...options, shard, began, progress: progressLine() });
+    return result && explained(result, baseline, candidate);
+  });
+  if (outcome && !shard) return publish(out, outcome.verdict, outcome.runs);
+  note(`Shard ${options.shard} is done. Give ${out} to --merge.`);
+  return undefined;
+}
+
+/** Adds what a report says of the two versions and the suite. */
+function explained(outcome: Outcome, baseline: Baseline, candidate: Version): Outcome {
+  const { verdict, renames = new Map() } = outcome;
+  const { suite, suitePath, checkout } = candidate;
+  const named = new Set([
+    ...verdict.rows.map(({ scope, name }) => scope === "case" && name),
+    ...(verdict.examples ?? []).map((example) => example.case),
+  ]);
+  const locations: NonNullable<Verdict["suite"]>["locations"] = Object.fromEntries(
+    suite.cases
+      .filter(({ id }) => named.has(id))
+      .map(({ id, at }) => [id, { file: relative(checkout, at.file), line: at.line }]),
+  );
+  const changes = baseline.borrowed
+    ? [
+        baseline.borrowed.problem
+          ? "Replaces a suite that cannot be read."
+          : "Adds this suite, so the baseline ran it too.",
+      ]
+    : suiteChanges(baseline.suite, suite, renames);
+  if (baseline.suitePath !== suitePath) changes.push(`Moves the suite from ${baseline.suitePath}.`);
+  verdict.labels = { baseline: baseline.revision.label, candidate: "this change" };
+  verdict.suite = { name: suite.name, path: suitePath, changes, locations };
+  return outcome;
+}

@@ -1,0 +1,110 @@
+// Trials of the working tree alone: to fill the store, to pilot a plan, and to try one case.
+import { repositoryRoot } from "../checkout/revision.js";
+import { MOST_ATTEMPTS } from "../compare/ledger.js";
+import type { TrialRequest } from "../compare/step.js";
+import { InputError } from "../input/error.js";
+import { counted } from "../input/plain.js";
+import { isFault, type Run } from "../runs/run.js";
+import { type Filter, loadSuite, selectCases } from "../suite/load.js";
+import type { RunnableSuite } from "../suite/suite.js";
+import { agentKey, checkPaths, digest } from "../trial/contents.js";
+import { Journal } from "../trial/journal.js";
+import { openRig, type Rig, startVersions } from "../trial/rig.js";
+import { runBatches } from "../trial/scheduler.js";
+import { MissingSecrets, missingSecrets } from "../trial/secrets.js";
+import { type Session, withSession } from "../trial/session.js";
+import { DEFAULT_MAX_AGE_MS, Store } from "../trial/store.js";
+import { copyCandidate, type Version } from "../trial/versions.js";
+import { note } from "./output.js";
+import { progressLine } from "./progress.js";
+import { outputFolder } from "./publish.js";
+
+interface Options extends Filter {
+  suite?: string | undefined;
+  out?: string | undefined;
+  store?: string | undefined;
+  fresh?: boolean | undefined;
+}
+
+export interface WorkingTree {
+  session: Session;
+  version: Version;
+  /** `rig.run({ side: "candidate", case, index }, session.signal)` runs one trial and keeps nothing. */
+  rig: Rig;
+  /** Runs, and keeps, trials 0 to `trials` - 1 of these cases; those already kept are not run again. */
+  sample(trials: number, ids?: readonly string[]): Promise<Run[]>;
+}
+
+/** A suite's name as the name of a folder. */
+export function folderName({ name }: RunnableSuite): string {
+  return name.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 60);
+}
+
+/** Sets up a copy of the working tree, starts its agent, and undoes all that after `work`. */
+export async function withWorkingTree<Result>(
+  options: Options,
+  work: (tree: WorkingTree) => Promise<Result>,
+): Promise<Result> {
+  const began = performance.now();
+  const suite = await loadSuite(options.suite);
+  const selected = selectCases(suite.cases, options).map(({ id }) => id);
+  const unset = missingSecrets(suite);
+  if (unset.length > 0) throw new MissingSecrets(suite, unset);
+  const checkout = await repositoryRoot(suite.folder);
+  const out = outputFolder(options.out, folderName(suite));
+  return withSession({ out, note }, async (session) => {
+    session.mask.learn(suite);
+    const version = await copyCandidate(session, suite, checkout, options.store ? [options.store] : []);
+    checkPaths(version);
+    const { stages, failures } = await startVersions(session, version);
+    if (!stages) throw new InputError(`The agent does not start: ${failures.candidate?.message}`);
+    const rig = await openRig(session, stages);
+    // A nightly fill of an unchanged agent must bring new trials, not those that are about to expire.
+    const maxAgeMs = (suite.store?.max_age ?? DEFAULT_MAX_AGE_MS) / 4;
+    let journal: Journal | undefined;
+    async function sample(trials: number, ids: readonly string[] = selected): Promise<Run[]> {
+      journal ??= new Journal(out, digest([agentKey(version), [...rig.keys]]), {
+        fresh: options.fresh,
+        alone: true,
+        maxAgeMs,
+      });
+      const runs = journal.runs.candidate;
+      const schedule = { rig, journal, budget: suite.budget, began, signal: session.signal, progress: progressLine() };
+      const stopped = await runBatches(schedule, () => stillWanted(runs, ids, trials));
+      if (stopped) note(stopped.message);
+      const wanted = new Set(ids);
+      return runs.filter((run) => wanted.has(run.case ?? "") && (run.trial ?? 0) < trials);
+    }
+    return work({ session, version, rig, sample });
+  });
+}
+
+function stillWanted(runs: readonly Run[], ids: readonly string[], trials: number): TrialRequest[] {
+  const used = new Map<string, number>();
+  for (const run of runs) {
+    const key = `${run.trial} ${run.case}`;
+    used.set(key, (used.get(key) ?? 0) + (isFault(run) ? 1 : MOST_ATTEMPTS));
+  }
+  return Array.from({ length: trials }, (_, index) =>
+    ids.map((id) => ({ side: "candidate" as const, case: id, index })),
+  )
+    .flat()
+    .filter(({ case: id, index }) => (used.get(`${index} ${id}`) ?? 0) < MOST_ATTEMPTS);
+}
+
+export async function fillStore(options: Options): Promise<void> {
+  const { store: folder } = options;
+  if (!folder) throw new InputError("Filling the store needs its folder. Add --store FOLDER.");
+  await withWorkingTree(options, async ({ version, rig, sample }) => {
+    const { gate, store: limits } = version.suite;
+    const store = new Store(folder, agentKey(version), rig.keys, limits?.max_age);
+    const all = await sample(Math.max(gate?.k ?? 4, 4));
+    const runs = all.filter((run) => !isFault(run));
+    if (runs.filter(({ error }) => !error).length <= runs.length / 2) {
+      const first = all.find(({ error }) => error)?.error?.message ?? "no trial finished";
+      throw new InputError(`Most trials ended in an error, so none was stored. First error: ${first}`);
+    }
+    store.write(runs);
+    note(`Stored ${counted(runs.length, "trial")} in ${folder}.`);
+  });
+}

@@ -1,0 +1,69 @@
+import { nameOf } from "../grade/check.js";
+import { canonicalJson } from "../input/json.js";
+import { counted, someOf } from "../input/plain.js";
+import { isOn, type Renames, removedChecks, renamed } from "./merge.js";
+import type { Case, RunnableSuite } from "./suite.js";
+
+const same = (a: unknown, b: unknown): boolean => a === b || canonicalJson(a) === canonicalJson(b);
+const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+function changedKeys(before: object = {}, after: object = {}): string[] {
+  const [old, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  return [...new Set([...old.keys(), ...now.keys()])].filter((key) => !same(old.get(key), now.get(key)));
+}
+
+/** What the candidate changes in the suite, a sentence each. They name cases and checks, and quote no one. */
+export function suiteChanges(baseline: RunnableSuite, candidate: RunnableSuite, renames: Renames): string[] {
+  const keysOf = (block: "gate" | "agent" | "judge" | "budget" | "customer"): string[] =>
+    changedKeys(baseline[block], candidate[block]).map((key) => `${block}.${snakeCase(key)}`);
+  const changed = [
+    ...(["gate", "agent", "judge", "budget", "customer"] as const).flatMap(keysOf),
+    ...(["prices", "store", "embeddings"] as const).filter((block) => !same(baseline[block], candidate[block])),
+    ...changedKeys(baseline.world, candidate.world).map((key) => `world.${key}`),
+  ];
+  const waits = (key: string): boolean => /^(gate\.|prices|store|agent\.paths|judge\.(trusted|min_kappa))/.test(key);
+  const [later, atOnce] = [changed.filter(waits), changed.filter((key) => !waits(key))];
+  return [
+    ...(later.length > 0 ? [`Changes ${later.join(", ")}. The baseline's settings apply until this is merged.`] : []),
+    ...[...renames].map(([old, now]) => `Renames the tool ${old} to ${now}; the two are compared as one.`),
+    ...caseChanges(
+      baseline.cases.map((old) => renamed(old, renames)),
+      candidate.cases,
+    ),
+    ...(atOnce.length > 0 ? [`Changes ${atOnce.join(", ")}.`] : []),
+  ];
+}
+
+function caseChanges(baseline: Case[], candidate: Case[]): string[] {
+  const sentences = new Map<string, string[]>();
+  const add = (sentence: string, id: string): void => {
+    const ids = sentences.get(sentence) ?? [];
+    if (ids.at(-1) !== id) ids.push(id);
+    sentences.set(sentence, ids);
+  };
+  const ids = new Set(candidate.map(({ id }) => id));
+  for (const { id } of baseline) if (!ids.has(id)) add("Removes CASES, which still ran this once.", id);
+  const byId = new Map(baseline.map((old) => [old.id, old]));
+  for (const now of candidate) {
+    const old = byId.get(now.id);
+    if (!old) {
+      add("Adds CASES.", now.id);
+      continue;
+    }
+    for (const check of removedChecks(old, now))
+      add(`Removes from CASES the check ${nameOf(check)}, which still ran this once.`, now.id);
+    for (const name of new Set(now.checks.filter(isOn).map(nameOf))) {
+      const [before, after] = [old, now].map(({ checks }) =>
+        checks.filter((check) => isOn(check) && nameOf(check) === name),
+      );
+      if (before?.length === 0) add(`Adds to CASES the check ${name}.`, now.id);
+      else if (!same(before, after)) add(`Changes in CASES the check ${name}.`, now.id);
+    }
+    for (const key of ["category", "input", "state", "fail", "customer"] as const) {
+      if (!same(old[key], now[key])) add(`Changes the key ${key} of CASES.`, now.id);
+    }
+  }
+  return [...sentences].map(([sentence, some]) =>
+    sentence.replace("CASES", () => `${counted(some.length, "case")} (${someOf(some, 3)})`),
+  );
+}

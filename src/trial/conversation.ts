@@ -1,0 +1,74 @@
+import type { Task, Turn, Worker } from "../agent/agent.js";
+import { type Reply, readReply } from "../agent/reply.js";
+import { messageOf } from "../input/error.js";
+import { Fault } from "../runs/fault.js";
+import { now, toolSpan } from "../trace/record.js";
+import type { Span } from "../trace/span.js";
+import type { Customer, Message } from "../world/customer.js";
+import type { Clock } from "./clock.js";
+
+/** What the agent and the customer say in one trial, kept even if it ends in an error. */
+export class Conversation {
+  /** With the questions that went through `ask_customer`, which a task's `messages` leave to the agent's own memory. */
+  readonly heard: Message[];
+  readonly replies: Reply[] = [];
+  /** From the replies' `tools`, if any had that key. */
+  reported: Span[] | undefined;
+  /** The customer's failure. The agent may have seen it as a tool's error and gone on, but the trial is spoilt. */
+  fault: Fault | undefined;
+  /** The worker is in the middle of a turn, or failed in one. */
+  unfinished = false;
+  readonly #customer: Customer | undefined;
+  readonly #clock: Clock;
+
+  constructor(input: string, customer: Customer | undefined, clock: Clock) {
+    this.heard = [{ role: "user", content: input }];
+    this.#customer = customer;
+    this.#clock = clock;
+  }
+
+  /** Says something to the customer, and resolves to the answer if there is one. */
+  async say(content: string): Promise<string | undefined> {
+    this.heard.push({ role: "assistant", content });
+    const customer = this.#customer;
+    if (!customer) return undefined;
+    try {
+      const answer = await this.#clock.paused(() => customer.answer(this.heard, this.#clock.signal));
+      if (answer !== undefined) this.heard.push({ role: "user", content: answer });
+      return answer;
+    } catch (error) {
+      if (this.#clock.signal.aborted) throw error;
+      this.fault = error instanceof Fault ? error : new Fault("harness", `The simulated customer: ${messageOf(error)}`);
+      throw this.fault;
+    }
+  }
+
+  async hold(worker: Worker, task: Omit<Task, "input" | "messages">, turn: Turn): Promise<void> {
+    const messages: Message[] = [];
+    let input = this.heard[0]?.content;
+    while (input !== undefined) {
+      messages.push({ role: "user", content: input });
+      this.unfinished = true;
+      const given = await worker.reply({ ...task, input, messages: [...messages] }, turn);
+      this.unfinished = false;
+      const reply = readReply(given);
+      this.replies.push(reply);
+      if (reply.tools) {
+        // They have no times of their own; a microsecond each keeps them in order.
+        const first = now() - reply.tools.length / 1000;
+        const spans = reply.tools.map((call, index) =>
+          toolSpan(turn.root, { ...call, start: first + index / 1000, end: first + index / 1000 }),
+        );
+        this.reported = [...(this.reported ?? []), ...spans];
+      }
+      messages.push({ role: "assistant", content: reply.output });
+      input = await this.say(reply.output);
+    }
+  }
+
+  /** The sum over the turns that state this figure, if any does. */
+  stated(figure: "steps" | "cost"): number | undefined {
+    const values = this.replies.flatMap((reply) => reply[figure] ?? []);
+    return values.length > 0 ? values.reduce((sum, value) => sum + value) : undefined;
+  }
+}

@@ -1,0 +1,133 @@
+// Puts one case to one agent, and gathers what it did.
+import { toolsNamedBy } from "../grade/check.js";
+import type { Evidence } from "../grade/evaluate.js";
+import { Fault } from "../runs/fault.js";
+import { type Renames, renameKeys } from "../suite/merge.js";
+import type { Case } from "../suite/suite.js";
+import type { Pricer } from "../trace/prices.js";
+import { newSpanContext, now } from "../trace/record.js";
+import type { Span } from "../trace/span.js";
+import { toTrajectory } from "../trace/to-trajectory.js";
+import type { ToolCall, Trajectory } from "../trace/trajectory.js";
+import type { Customer } from "../world/customer.js";
+import { laidOver } from "../world/state.js";
+import { openWorld } from "../world/world.js";
+import { Clock } from "./clock.js";
+import { Conversation } from "./conversation.js";
+import { rootSpan } from "./root-span.js";
+import type { Stage } from "./stage.js";
+
+export interface Cast {
+  pricer: Pricer;
+  customerFor(subject: Case, seed: number): Customer | undefined;
+  renames: Renames;
+}
+
+export interface Performance {
+  spans: [Span, ...Span[]];
+  /** With tools under the candidate's names, on either side. */
+  trajectory: Trajectory;
+  evidence: Omit<Evidence, "awaited">;
+  crash: Error | undefined;
+  fault: Fault | undefined;
+}
+
+const NO_RENAMES: Renames = new Map();
+
+/** The same on both sides, and below 2^31, which every provider accepts. FNV-1a, then MurmurHash3's last mix. */
+export function seedOf(id: string, index: number): number {
+  let hash = 0x811c9dc5;
+  for (const letter of `${index}:${id}`) hash = Math.imul(hash ^ (letter.codePointAt(0) ?? 0), 0x01000193);
+  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+  return (hash ^ (hash >>> 16)) >>> 1;
+}
+
+export async function perform(
+  stage: Stage,
+  { id, subject, index }: { id: string; subject: Case; index: number },
+  cast: Cast,
+  signal: AbortSignal,
+): Promise<Performance> {
+  const { host, pool, version } = stage;
+  const renames = stage.side === "baseline" ? cast.renames : NO_RENAMES;
+  const ownNames: Renames = renames.size > 0 ? new Map([...renames].map(([old, name]) => [name, old])) : NO_RENAMES;
+  const seed = seedOf(subject.id, index);
+  const startState = laidOver(subject.worldState, subject.state);
+  const customer = cast.customerFor(subject, seed);
+  const seat = await pool.take();
+  seat.label.text = `${subject.id} #${index}`;
+
+  const clock = new Clock("The trial", version.suite.agent.timeout, signal);
+  const conversation = new Conversation(subject.input, customer, clock);
+  const root = newSpanContext();
+  const own: Span[] = [];
+  const record = (span: Span): number => own.push(span);
+  const world = openWorld({
+    host,
+    state: startState,
+    failures: subject.fail && renameKeys(subject.fail, ownNames),
+    ask: customer && (async (question) => (await conversation.say(question)) ?? "The customer has nothing to add."),
+    root,
+    record,
+    signal: clock.signal,
+  });
+  const watch = seat.lane.watch({ root, toolbox: world });
+  const { toolsUrl, mcpUrl } = watch;
+  const traceparent = `00-${root.traceId}-${root.spanId}-01`;
+  const task = {
+    id,
+    case: subject.id,
+    trial: index,
+    seed,
+    state: startState ?? {},
+    tools: world.tools,
+    toolsUrl,
+    mcpUrl,
+    traceparent,
+  };
+  const start = now();
+  let failure: Error | undefined;
+  try {
+    await conversation.hold(seat.worker, task, { toolbox: world, root, record, signal: clock.signal });
+  } catch (error) {
+    failure = clock.signal.reason ?? (error instanceof Error ? error : new Error(String(error)));
+  }
+  const end = now();
+  if (conversation.unfinished) await pool.discard(seat);
+  // A call that the agent did not wait for still changes the state.
+  await world.settled();
+  clock.stop();
+
+  const { replies, reported, heard } = conversation;
+  const seen = await watch.finish({
+    own,
+    ...(reported && { reported }),
+    turns: replies.flatMap(({ messages }) => (messages ? [messages] : [])),
+    failed: failure !== undefined,
+    needsPath: subject.checks.some((check) => toolsNamedBy(check).length > 0),
+  });
+  pool.release(seat);
+
+  const stated = { steps: conversation.stated("steps"), cost: conversation.stated("cost") };
+  const spans: Performance["spans"] = [
+    rootSpan(root, { id, suite: version.suite.name, start, end, messages: heard }, stated),
+    ...seen.spans,
+  ];
+  const trajectory = await toTrajectory(spans, cast.pricer);
+  Object.assign(trajectory, { start, end, input: subject.input, reply: replies.at(-1)?.output });
+  if (heard.length > 2) trajectory.messages = heard;
+  // With simulated tools, or a list from the agent, no calls means none were made.
+  if (host || reported) trajectory.toolCalls ??= [];
+  for (const call of trajectory.toolCalls ?? []) call.name = renames.get(call.name) ?? call.name;
+  const told = replies.findLast(({ state }) => state !== undefined && state !== null)?.state;
+  trajectory.state = host && (told === undefined || world.state !== startState) ? (world.state ?? {}) : told;
+
+  const invalid = (call: ToolCall): string | undefined => {
+    const name = ownNames.get(call.name) ?? call.name;
+    if (world.unknownTools.includes(name)) return `There is no tool named ${name}.`;
+    return call.arguments === undefined ? undefined : host?.invalid(name, call.arguments);
+  };
+  const fault = conversation.fault ?? (failure instanceof Fault ? failure : seen.fault);
+  return { spans, trajectory, evidence: { startState, invalid: host && invalid }, crash: failure, fault };
+}

@@ -1,0 +1,160 @@
+// Starts the versions and all that their trials share.
+
+import { kindOf } from "../agent/kinds.js";
+import { startCapture } from "../capture/capture.js";
+import type { TrialRequest } from "../compare/step.js";
+import type { Warning } from "../compare/verdict.js";
+import { rubricOf } from "../grade/judge-trust.js";
+import { InputError } from "../input/error.js";
+import { suggestion } from "../input/nearest.js";
+import type { ModelContext } from "../model/model.js";
+import type { Side } from "../runs/run.js";
+import { mergeCases, type Renames, renamed } from "../suite/merge.js";
+import type { Case, RunnableSuite } from "../suite/suite.js";
+import { createPricer, type Pricer } from "../trace/prices.js";
+import type { ModelCall } from "../trace/trajectory.js";
+import { scriptedCustomer } from "../world/customer.js";
+import { openPlayedCustomer } from "../world/played-customer.js";
+import { caseKeys } from "./contents.js";
+import { openGrader } from "./grader.js";
+import { findRenames } from "./renames.js";
+import type { Session } from "./session.js";
+import { openSite, type Site, type Stage, setUp, startStage } from "./stage.js";
+import { type Crew, runTrial, type Trial } from "./trial.js";
+import type { Baseline, Version } from "./versions.js";
+
+/** A version that cannot start, and why. */
+export interface Failure {
+  error: unknown;
+  message: string;
+}
+
+export interface Rig {
+  /** The suite whose gate, prices and trust apply: the baseline's, where there is one. */
+  authority: RunnableSuite;
+  cases: Case[];
+  /** For each case, a key of all that decides its runs besides the agent. */
+  keys: Map<string, string>;
+  renames: Renames;
+  warnings: Warning[];
+  pricer: Pricer;
+  concurrency: number;
+  /** Starts enough workers for these trials, so that they need not wait for one. */
+  warm(requests: readonly TrialRequest[]): Promise<void>;
+  run(request: TrialRequest, signal: AbortSignal): Promise<Trial>;
+  /** US dollars spent on the judge and the customer since the last call. */
+  takeOverhead(): Promise<number>;
+}
+
+export type Stages = { candidate: Stage; baseline?: Stage | undefined };
+
+export async function startVersions(session: Session, candidate: Version, baseline?: Baseline) {
+  const failures: Partial<Record<Side, Failure>> = {};
+  const attempt = async <Result>(site: Site, work: () => Promise<Result>): Promise<Result | undefined> => {
+    try {
+      return failures[site.side] ? undefined : await work();
+    } catch (error) {
+      session.signal.throwIfAborted();
+      failures[site.side] = { error, message: site.describe(error) };
+      return undefined;
+    }
+  };
+  const sites = [
+    openSite(session, "candidate", candidate),
+    ...(baseline ? [openSite(session, "baseline", baseline)] : []),
+  ];
+  const problem = baseline?.borrowed?.problem;
+  if (problem) failures.baseline = { error: undefined, message: problem };
+  // One after the other, since both may install into the same cache.
+  for (const site of sites) await attempt(site, () => setUp(session, site));
+  const capture = await startCapture(process.env, { port: candidate.suite.agent.url?.listen });
+  session.defer(capture.close);
+  const [ofCandidate, ofBaseline] = await Promise.all(
+    sites.map((site) => attempt(site, () => startStage(session, site, capture))),
+  );
+  return { stages: ofCandidate && { candidate: ofCandidate, baseline: ofBaseline }, failures };
+}
+
+export async function openRig(session: Session, stages: Stages, baseline?: Baseline): Promise<Rig> {
+  const candidate = stages.candidate.version;
+  const { suite, folder } = candidate;
+  const authority = baseline?.suite ?? suite;
+  const tools = { baseline: stages.baseline?.host?.tools ?? [], candidate: stages.candidate.host?.tools ?? [] };
+  checkFailingTools(
+    suite,
+    tools.candidate.map(({ name }) => name),
+  );
+  const compared = stages.baseline && baseline && !baseline.borrowed ? baseline : undefined;
+  const renames: Renames = compared ? await findRenames(compared, suite, tools) : new Map();
+  const cases = mergeCases(compared?.suite.cases.map((old) => renamed(old, renames)) ?? [], suite.cases);
+
+  const pricer = createPricer(authority.prices);
+  const calls: ModelCall[] = [];
+  const context: ModelContext = { folder, note: session.note, onCall: (call) => calls.push(call) };
+  const judgeOf = ({ suite: { judge }, folder }: Version) => judge && { settings: judge, folder };
+  const { questions, warnings } = rubricOf(judgeOf(candidate), judgeOf(baseline ?? candidate));
+  const grader = await openGrader(session, {
+    cases,
+    candidate: stages.candidate,
+    baselineFolder: baseline?.folder,
+    questions,
+    context,
+  });
+  const played = cases.some(({ customer }) => customer && !Array.isArray(customer))
+    ? (suite.customer ?? authority.customer)
+    : undefined;
+  const play = played && (await openPlayedCustomer(played, context));
+  const customerFor: Crew["customerFor"] = ({ customer }, seed) =>
+    Array.isArray(customer) ? scriptedCustomer(customer) : customer && play?.(customer, seed);
+  const crew: Crew = { pricer, renames, grader, customerFor, mask: session.mask };
+
+  const byId = new Map(cases.map((each) => [each.id, each]));
+  const concurrency = suite.agent.concurrency ?? (takesTurns([suite, authority], cases) ? 1 : 4);
+  const judged = questions.map(({ name, fingerprint, blocks }) => [name, fingerprint, blocks]);
+  return {
+    authority,
+    cases,
+    keys: caseKeys(cases, candidate, [suite.customer, judged, authority.prices, suite.embeddings, [...renames]]),
+    renames,
+    warnings,
+    pricer,
+    concurrency,
+    async warm(requests) {
+      const first = requests.slice(0, concurrency);
+      const warm = (side: Side) => stages[side]?.pool.warm(first.filter((request) => request.side === side).length);
+      // A worker that cannot start now is tried again by the trial that needs it.
+      await Promise.allSettled([warm("baseline"), warm("candidate")]);
+    },
+    run: ({ side, case: id, index }, signal) =>
+      runTrial(stages[side] as Stage, byId.get(id) as Case, index, crew, signal),
+    async takeOverhead() {
+      if (calls.length === 0) return 0;
+      const paid = calls.splice(0).filter(({ provider }) => provider !== "local");
+      await pricer.prepare(paid);
+      return paid.reduce((sum, call) => sum + (call.cost ?? pricer.costOf(call) ?? 0), 0);
+    },
+  };
+}
+
+/** A team's own sandbox is shared by its trials, and a local model answers one call at a time. */
+function takesTurns(suites: RunnableSuite[], cases: Case[]): boolean {
+  return (
+    suites.some(
+      ({ agent, customer }) =>
+        agent.before_trial || agent.after_trial || customer?.model.local || kindOf(agent).oneAtATime,
+    ) || cases.some(({ checks }) => checks.some(({ kind }) => kind === "verify"))
+  );
+}
+
+/** A misspelt tool would never fail, and the case would pass without testing recovery. */
+function checkFailingTools({ cases }: RunnableSuite, tools: string[]): void {
+  for (const { id, fail = {}, customer, at } of cases) {
+    const valid = customer ? [...tools, "ask_customer"] : tools;
+    const wrong = Object.keys(fail).find((name) => !valid.includes(name));
+    if (wrong === undefined) continue;
+    const advice = suggestion(wrong, valid) || "Only the tools in world.tools can be made to fail.";
+    throw new InputError(
+      `${at.file}:${at.line}: the case ${id} makes ${wrong} fail, which is no simulated tool. ${advice}`,
+    );
+  }
+}

@@ -1,0 +1,58 @@
+import type { CheckResult } from "../grade/check.js";
+import type { Run, Side } from "../runs/run.js";
+import type { SpanContext } from "../trace/record.js";
+import type { Attributes, Span } from "../trace/span.js";
+import type { Message } from "../world/customer.js";
+
+const asParts = (messages: readonly Message[]): string =>
+  JSON.stringify(messages.map(({ role, content }) => ({ role, parts: [{ type: "text", content }] })));
+
+/** The span of a whole trial. `stated` holds what the agent's replies said of their own steps and cost. */
+export function rootSpan(
+  root: SpanContext,
+  trial: { id: string; suite: string; start: number; end: number; messages: readonly Message[] },
+  stated: { steps: number | undefined; cost: number | undefined },
+): Span {
+  const { id, suite, start, end, messages } = trial;
+  const replied = messages.at(-1)?.role === "assistant";
+  const attributes: Attributes = {
+    "gen_ai.operation.name": "invoke_agent",
+    "gen_ai.agent.name": suite,
+    "gen_ai.conversation.id": id,
+    "gen_ai.input.messages": asParts(replied ? messages.slice(0, -1) : messages),
+  };
+  if (replied) attributes["gen_ai.output.messages"] = asParts(messages.slice(-1));
+  if (stated.steps !== undefined) attributes["passgate.steps"] = stated.steps;
+  if (stated.cost !== undefined) attributes["passgate.cost"] = stated.cost;
+  return {
+    traceId: root.traceId,
+    spanId: root.spanId,
+    name: `invoke_agent ${suite}`,
+    start,
+    end,
+    attributes,
+    resource: {},
+  };
+}
+
+/** Adds the trial's place in the suite and its grade to the root span, and its side to every span. */
+export function label(
+  [root, ...others]: [Span, ...Span[]],
+  side: Side,
+  run: Run,
+  results: readonly CheckResult[],
+): void {
+  root.attributes["passgate.case"] = run.case;
+  root.attributes["passgate.trial"] = run.trial;
+  if (run.category !== undefined) root.attributes["passgate.category"] = run.category;
+  if (run.error) root.error = run.error.message;
+  root.events = results.map(({ name, held, reason }) => ({
+    name: "gen_ai.evaluation.result",
+    attributes: {
+      "gen_ai.evaluation.name": name,
+      "gen_ai.evaluation.score.label": held === null ? "unknown" : held ? "pass" : "fail",
+      ...(reason && { "gen_ai.evaluation.explanation": reason }),
+    },
+  }));
+  for (const span of [root, ...others]) span.resource = { ...span.resource, "service.version": side };
+}

@@ -1,0 +1,125 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { TrialRequest } from "../compare/step.js";
+import type { Warning } from "../compare/verdict.js";
+import type { Suite } from "../suite/suite.js";
+import type { Journal } from "./journal.js";
+import { Pace } from "./pace.js";
+import type { Rig } from "./rig.js";
+
+export interface Progress {
+  /** Attempts finished and asked for so far, and US dollars if known. */
+  update(done: number, wanted: number, spent: number | undefined): void;
+  /** A batch has ended. */
+  pause(): void;
+}
+
+export interface Schedule {
+  rig: Rig;
+  journal: Journal;
+  budget: Suite["budget"];
+  /** When the command began, by `performance.now()`. */
+  began: number;
+  signal: AbortSignal;
+  progress: Progress;
+}
+
+const stop = (code: string, message: string): Warning => ({ code, message, preventsPass: true });
+const KEPT = "Finished trials are kept";
+
+/** Runs batch after batch until `wanted` asks for no more. Resolves to the reason, if it had to stop before that. */
+export async function runBatches(
+  schedule: Schedule,
+  wanted: () => readonly TrialRequest[],
+): Promise<Warning | undefined> {
+  const { rig, journal, budget: { usd, minutes } = {}, began, signal: interrupted, progress } = schedule;
+  const controller = new AbortController();
+  const { signal } = controller;
+  setMaxListeners(0, signal);
+  interrupted.throwIfAborted();
+  interrupted.addEventListener("abort", () => controller.abort(interrupted.reason));
+  const late = stop(
+    "budget",
+    `The budget of ${minutes} minutes ran out. ${KEPT}: run again to carry on, or raise budget.minutes.`,
+  );
+  const deadline =
+    minutes === undefined
+      ? undefined
+      : setTimeout(() => controller.abort(late), began + minutes * 60_000 - performance.now());
+  const pace = new Pace(rig.concurrency);
+  const running = new Set<Promise<void>>();
+  let wake = (): void => {};
+  let finished = 0;
+  let lastFault = "";
+
+  async function attempt(request: TrialRequest, total: number): Promise<void> {
+    const { round } = pace;
+    const { run, spans, fault } = await rig.run(request, signal);
+    journal.add(request.side, run, spans, await rig.takeOverhead());
+    if (fault) {
+      pace.faulted(fault, round);
+      lastFault = run.error?.message ?? "";
+    } else {
+      pace.finished();
+      finished++;
+    }
+    progress.update(attempts(journal), total, journal.dearest === undefined ? undefined : journal.spent);
+  }
+
+  /** Each trial under way is reckoned at the dearest so far. Until one has finished, its price is anyone's guess. */
+  const affordable = (): boolean =>
+    usd === undefined ||
+    (journal.dearest === undefined
+      ? finished > 0 || running.size === 0
+      : journal.spent + (running.size + 1) * journal.dearest <= usd + 1e-9);
+
+  async function runBatch(batch: readonly TrialRequest[]): Promise<Warning | undefined> {
+    const total = attempts(journal) + batch.length;
+    await rig.warm(batch);
+    for (const request of batch) {
+      for (;;) {
+        if (signal.aborted) return undefined;
+        const pause = pace.resumeAt - performance.now();
+        if (running.size > 0 && (running.size >= pace.limit || !affordable() || pace.exhausted))
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+        else if (pace.exhausted)
+          return stop(
+            "outage",
+            `Trials keep failing through no fault of the agent. ${KEPT}: run again to carry on. Last error: ${lastFault}`,
+          );
+        else if (!affordable())
+          return stop(
+            "budget",
+            `The budget of $${usd} does not cover another trial. ${KEPT}: raise budget.usd to carry on.`,
+          );
+        else if (pause > 0) await sleep(pause, undefined, { signal }).catch(() => {});
+        else break;
+      }
+      const started: Promise<void> = attempt(request, total)
+        .catch((error) => controller.abort(error))
+        .finally(() => {
+          running.delete(started);
+          wake();
+        });
+      running.add(started);
+    }
+    return undefined;
+  }
+
+  try {
+    for (let batch = wanted(); batch.length > 0; batch = wanted()) {
+      const stopped = await runBatch(batch);
+      await Promise.all(running);
+      progress.pause();
+      if (signal.aborted && signal.reason !== late) throw signal.reason;
+      if (stopped || signal.aborted) return stopped ?? late;
+    }
+    return undefined;
+  } finally {
+    clearTimeout(deadline);
+  }
+}
+
+const attempts = ({ runs }: Journal): number => runs.baseline.length + runs.candidate.length;

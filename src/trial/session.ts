@@ -1,0 +1,73 @@
+import { setMaxListeners } from "node:events";
+import { mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { InputError } from "../input/error.js";
+import { removeAtExit } from "../process/janitor.js";
+import { Mask } from "./secrets.js";
+
+/** What one command's trials share, and what must be undone after them. */
+export interface Session {
+  /** The output folder. */
+  out: string;
+  /** A temporary folder for the copies. */
+  scratch: string;
+  /** Aborted on Ctrl-C. */
+  signal: AbortSignal;
+  mask: Mask;
+  note(text: string): void;
+  defer(cleanUp: () => unknown): void;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Runs `work`, then ends its processes and removes its copies. After a signal, passgate then dies of that signal. */
+export async function withSession<Result>(
+  { out, note }: Pick<Session, "out" | "note">,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  if (process.platform === "win32") throw new InputError("Trials run on Linux and macOS. On Windows, use WSL.");
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "passgate-")));
+  removeAtExit(scratch);
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  let received: NodeJS.Signals | undefined;
+  const stopListening = (): void => {
+    for (const name of SIGNALS) process.off(name, interrupt);
+  };
+  const interrupt = (name: NodeJS.Signals): void => {
+    received = name;
+    // A second signal ends passgate at once, and leaves the rest to the janitor.
+    stopListening();
+    controller.abort(new Error("Interrupted."));
+  };
+  for (const name of SIGNALS) process.on(name, interrupt);
+  const interrupted = new Promise<never>((_, reject) => controller.signal.addEventListener("abort", reject));
+  const cleanUps: (() => unknown)[] = [];
+  const mask = new Mask();
+  try {
+    const defer = (cleanUp: () => unknown): number => cleanUps.push(cleanUp);
+    const session = {
+      out,
+      scratch,
+      signal: controller.signal,
+      mask,
+      defer,
+      note: (text: string) => note(mask.text(text)),
+    };
+    return await Promise.race([work(session), interrupted]);
+  } catch (error) {
+    if (error instanceof Error) error.message = mask.text(error.message);
+    throw error;
+  } finally {
+    controller.abort(new Error("The command has ended."));
+    await Promise.allSettled(cleanUps.map(async (cleanUp) => cleanUp()));
+    await rm(scratch, { recursive: true, force: true, maxRetries: 2 }).catch(() => {});
+    stopListening();
+    if (received) {
+      note("Interrupted. Finished trials are kept, and the same command carries on from them.");
+      process.kill(process.pid, received);
+    }
+  }
+}

@@ -1,0 +1,117 @@
+// One version, set up and ready for trials.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { kindOf } from "../agent/kinds.js";
+import { isolatePython } from "../agent/python-isolation.js";
+import { isShared } from "../agent/url-schema.js";
+import type { Capture } from "../capture/capture.js";
+import { InputError, messageOf } from "../input/error.js";
+import { excerpt } from "../input/plain.js";
+import { type Place, runToEnd } from "../process/child.js";
+import type { Side } from "../runs/run.js";
+import { startToolHost, type ToolHost } from "../world/host.js";
+import { timed } from "./clock.js";
+import { environmentFor } from "./environment.js";
+import { openLog } from "./log.js";
+import { Pool } from "./pool.js";
+import { MissingSecrets, missingSecrets } from "./secrets.js";
+import type { Session } from "./session.js";
+import { namedFiles, type Version } from "./versions.js";
+
+export interface Site {
+  side: Side;
+  version: Version;
+  /** Where a process of this version runs. `label` marks its lines in the log. */
+  place(label: string): Place;
+  /** An error as a report may show it: one line, with no secret and no temporary path. */
+  describe(error: unknown): string;
+}
+
+export interface Stage extends Site {
+  host: ToolHost | undefined;
+  pool: Pool;
+}
+
+const SETUP_LIMIT_MS = 60 * 60_000;
+/** Loading libraries can take longer than a quick agent's trials. */
+const LEAST_START_MS = 20_000;
+
+export function startLimitMs({ suite }: Version): number {
+  return Math.max(suite.agent.timeout, LEAST_START_MS);
+}
+
+export function openSite(session: Session, side: Side, version: Version): Site {
+  const log = openLog(session, side);
+  const env = environmentFor(version, version.checkout);
+  return {
+    side,
+    version,
+    place: (label) => ({ folder: version.folder, env, log: (text) => log.write(label, text) }),
+    describe(error) {
+      const message = session.mask
+        .text(messageOf(error))
+        .replaceAll(`file://${version.root}/`, "")
+        .replaceAll(`${version.root}/`, "");
+      const lacksPackage =
+        !version.suite.agent.setup && /Cannot find (package|module) '[^./]|No module named/.test(message);
+      const hint = lacksPackage
+        ? " Each version runs in a copy without ignored files: install its packages with agent.setup."
+        : "";
+      return session.mask.text(excerpt(message, 600)) + hint;
+    },
+  };
+}
+
+export async function setUp({ signal, note }: Session, { side, version, place }: Site): Promise<void> {
+  const { suite, folder } = version;
+  const unset = missingSecrets(suite);
+  if (unset.length > 0) throw new MissingSecrets(suite, unset);
+  const { setup } = suite.agent;
+  Object.assign(place("").env, await isolatePython(suite.agent, version, place("setup"), signal));
+  if (setup) {
+    note(`Setting up the ${side}: ${excerpt(setup, 80)}`);
+    const ending = await timed("agent.setup", SETUP_LIMIT_MS, signal, (limit) =>
+      runToEnd(setup, place("setup"), limit),
+    );
+    if (ending.status !== 0) throw new Error(`agent.setup ${ending.description}`);
+  }
+  for (const { file, key } of namedFiles(suite)) {
+    if (existsSync(resolve(folder, file))) continue;
+    const fix = existsSync(resolve(suite.folder, file))
+      ? "git ignores it, so it is not in the version's copy. Add it to git, or build it in agent.setup"
+      : "there is no such file. Paths start from the suite's folder";
+    throw new InputError(`${suite.place(...key)} names ${file}, but ${fix}.`);
+  }
+}
+
+/** Rejects if the version cannot start. */
+export async function startStage(session: Session, site: Site, capture: Capture): Promise<Stage> {
+  const { side, version } = site;
+  const { suite, folder, root } = version;
+  const starting = <Result>(what: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> =>
+    timed(what, startLimitMs(version), session.signal, work);
+  const startWorker = await kindOf(suite.agent).prepare({ side, folder, note: session.note });
+  const pool = new Pool(async () => {
+    const { env } = site.place("");
+    const lane = capture.lane(env, { shared: suite.agent.url !== undefined && isShared(suite.agent.url) });
+    const label = { text: "start" };
+    const log = (text: string): void => site.place(label.text).log(text);
+    const workplace = { folder, root, env: { ...env, ...lane.env }, log, timeoutMs: suite.agent.timeout };
+    return {
+      lane,
+      label,
+      worker: await starting("Starting the agent", (signal) => startWorker({ ...workplace, starting: signal })),
+    };
+  });
+  session.defer(() => pool.stop());
+  const { tools } = suite.world;
+  const startHost = async (file: string): Promise<ToolHost> => {
+    const host = await starting("Loading the world's tools", (signal) =>
+      startToolHost(file, site.place("tools"), signal),
+    );
+    session.defer(host.stop);
+    return host;
+  };
+  const [host] = await Promise.all([tools === undefined ? undefined : startHost(tools), pool.warm(1)]);
+  return { ...site, host, pool };
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import { type CheckResult, isOutcome } from "../grade/check.js";
+import { toRun } from "../grade/to-run.js";
+import { messageOf } from "../input/error.js";
+import { type Ending, runToEnd } from "../process/child.js";
+import { Fault } from "../runs/fault.js";
+import type { Run } from "../runs/run.js";
+import type { Case } from "../suite/suite.js";
+import type { Span } from "../trace/span.js";
+import type { Trajectory } from "../trace/trajectory.js";
+import { timed } from "./clock.js";
+import { type Grader, gradeCrash } from "./grader.js";
+import { type Cast, type Performance, perform } from "./perform.js";
+import { label } from "./root-span.js";
+import type { Mask } from "./secrets.js";
+import type { Stage } from "./stage.js";
+
+/** One attempt at a trial. Its run, spans and results have secrets masked; its trajectory has not. */
+export interface Trial {
+  run: Run;
+  /** The root span first. None if the agent was never reached. */
+  spans: Span[];
+  results: CheckResult[];
+  trajectory?: Trajectory;
+  fault?: Fault;
+}
+
+export interface Crew extends Cast {
+  grader: Grader;
+  mask: Mask;
+}
+
+const asFault = (error: unknown, what: string): Fault =>
+  error instanceof Fault ? error : new Fault("harness", `${what}: ${messageOf(error)}`);
+
+/** Runs and grades one trial. It rejects only when `signal` is aborted, and the trial then never happened. */
+export async function runTrial(
+  stage: Stage,
+  subject: Case,
+  index: number,
+  crew: Crew,
+  signal: AbortSignal,
+): Promise<Trial> {
+  const id = randomUUID();
+  const { before_trial, after_trial, timeout } = stage.version.suite.agent;
+  let done: Performance | undefined;
+  const shell = (what: string, command: string): Promise<Ending> => {
+    const place = stage.place(`${subject.id} #${index} ${what}`);
+    const env = { ...place.env, PASSGATE_TASK_ID: id, PASSGATE_CASE: subject.id, PASSGATE_TRIAL: String(index) };
+    const { input, state = subject.worldState } = subject;
+    const about = JSON.stringify({
+      id,
+      case: subject.id,
+      trial: index,
+      input,
+      state,
+      ...(done && { reply: done.trajectory.reply }),
+    });
+    return timed(what, timeout, signal, (limit) => runToEnd(command, { ...place, env }, limit, `${about}\n`));
+  };
+  const hook = async (what: string, command: string): Promise<void> => {
+    const { status, description } = await shell(what, command);
+    if (status !== 0) throw new Fault("harness", `${what} ${description}`);
+  };
+
+  let results: CheckResult[] = [];
+  let fault: Fault | undefined;
+  try {
+    if (before_trial) await hook("before_trial", before_trial);
+    done = await perform(stage, { id, subject, index }, crew, signal);
+    signal.throwIfAborted();
+    fault = done.fault;
+    const submission = { case: subject, trajectory: done.trajectory, ...done.evidence, shell, signal };
+    if (!fault) results = done.crash ? gradeCrash(submission) : await crew.grader(submission);
+  } catch (error) {
+    fault = asFault(error, "The trial could not be run");
+  }
+  const run: Run = { format: 1, case: subject.id, trial: index, ...(done && toRun(done.trajectory, results)) };
+  if (subject.category !== undefined) run.category = subject.category;
+  if (done?.crash && !fault) {
+    run.passed = false;
+    if (subject.checks.some(({ kind }) => isOutcome(kind))) run.checks = { outcome: false, ...run.checks };
+    run.error = { kind: "agent", message: stage.describe(done.crash) };
+  } else if (results.every(({ advice }) => advice)) {
+    run.passed = true;
+  }
+  if (after_trial && !signal.aborted) {
+    await hook("after_trial", after_trial).catch((error) => {
+      // A failure stands: trying it again could only turn it into a pass.
+      if (run.passed !== false) fault ??= asFault(error, "after_trial");
+    });
+  }
+  signal.throwIfAborted();
+  if (fault) {
+    for (const key of ["passed", "checks", "advice"] as const) delete run[key];
+    run.error = { kind: fault.kind, message: stage.describe(fault) };
+  }
+  if (!done) return { run, spans: [], results: [], ...(fault && { fault }) };
+
+  const { mask } = crew;
+  label(done.spans, stage.side, run, results);
+  run.tools &&= mask.deep(run.tools);
+  const spans = done.spans.map((span) => ({ ...mask.deep(span), traceId: span.traceId, spanId: span.spanId }));
+  return { run, spans, results: mask.deep(results), trajectory: done.trajectory, ...(fault && { fault }) };
+}
