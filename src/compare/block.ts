@@ -13,7 +13,8 @@ export class Block {
   constructor(
     readonly name: string,
     private readonly units: Record<Side, readonly Unit[]>,
-    private readonly weight = 1,
+    /** A case counts once in an estimate, however many trials it has. Traffic counts by the canary's units. */
+    private readonly weighting: "once" | "by units" = "once",
   ) {
     this.runs = { baseline: runsIn(units.baseline), candidate: runsIn(units.candidate) };
   }
@@ -29,11 +30,11 @@ export class Block {
   }
 
   stratum(metric: Pick<Metric, "key" | "read">): Stratum {
-    return this.cached(metric.key, () => ({
-      baseline: sampleOf(unitMeans(this.units.baseline, metric.read)),
-      candidate: sampleOf(unitMeans(this.units.candidate, metric.read)),
-      weight: this.weight,
-    }));
+    return this.cached(metric.key, () => {
+      const baseline = sampleOf(unitMeans(this.units.baseline, metric.read));
+      const candidate = sampleOf(unitMeans(this.units.candidate, metric.read));
+      return { baseline, candidate, weight: this.weighting === "once" ? 1 : candidate.n || baseline.n };
+    });
   }
 
   /** Runs with over `factor` times the median steps of both sides together, or of their passed runs. */

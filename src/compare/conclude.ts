@@ -2,7 +2,7 @@ import { type Block, runsIn } from "./block.js";
 import { cachedCopies, tooFewForK } from "./caveats.js";
 import { type Breach, unknownCritical } from "./critical.js";
 import { evidenceWarnings, type Runs, totalsOf } from "./evidence.js";
-import type { Exam } from "./exam.js";
+import { couldHide, type Exam } from "./exam.js";
 import { pathExamples } from "./examples.js";
 import { bySide, rowsOf, withBreaches } from "./rows.js";
 import type { Context } from "./tests.js";
@@ -31,7 +31,7 @@ export function verdictOf(
   const { mode, k, rows, looks, attempts } = parts;
   const regressed = rows.some(({ status }) => status === "regression");
   const warnings = parts.warnings
-    .filter(({ code }) => !(regressed && code === "not-ruled-out"))
+    .filter(({ code }) => !(regressed && (code === "not-ruled-out" || code === "in-doubt")))
     .sort((a, b) => Number(b.preventsPass ?? false) - Number(a.preventsPass ?? false));
   const status = regressed ? "regression" : warnings.some(({ preventsPass }) => preventsPass) ? "inconclusive" : "pass";
   return { format: 1, status, mode, k, rows, warnings, totals: bySide((side) => totalsOf(attempts[side])), looks };
@@ -54,7 +54,9 @@ export interface Conclusion {
 /** The verdict on a suite of cases. */
 export function conclude({ exams, context, cases, breaches, z, warnings, ...rest }: Conclusion): Verdict {
   const { rules } = context;
-  const rows = scopeRows(exams, (exam) => rowsOf(exam, context, z));
+  const rows = scopeRows(exams, (exam) =>
+    rowsOf(exam, context, exam.scope.kind === "case" ? undefined : couldHide(exam.blocks, z)),
+  );
   const examples = pathExamples(exams, breaches, context);
   const verdict = verdictOf({
     ...rest,

@@ -2,7 +2,18 @@ import { counted, excerpt, someOf } from "../input/plain.js";
 import { isFault, type Run, SIDES, type Side } from "../runs/run.js";
 import { exactTest } from "../stats/exact.js";
 import { sampleOf, sumOf } from "../stats/sample.js";
-import { COST, checkNames, crashed, hasPassed, LATENCY, type Metric, PASS, STEPS, TOKENS } from "./metric.js";
+import {
+  COST,
+  checkNames,
+  crashed,
+  hasPassed,
+  isOutcome,
+  LATENCY,
+  type Metric,
+  PASS,
+  STEPS,
+  TOKENS,
+} from "./metric.js";
 import { bySide, tidy } from "./rows.js";
 import type { Context } from "./tests.js";
 import type { Totals, Warning } from "./verdict.js";
@@ -98,7 +109,7 @@ function checkWarnings(runs: Runs, { repeated }: Context, names: Names): Warning
     const graded = bySide((side) => runs[side].filter((run) => Object.hasOwn(run.checks ?? {}, name)));
     const message = `The check ${excerpt(name, 80)} is unknown in ${onEachSide(unknown, names)}`;
     // In production an outcome may take days to arrive, and most users may never give one.
-    const awaited = !repeated && /^outcome(:|$)/.test(name);
+    const awaited = !repeated && isOutcome(name);
     const mostly = unknown.candidate > graded.candidate.length / 2 || unknown.baseline > graded.baseline.length / 2;
     if (awaited || !(mostly || clearlyMore(graded, isUnknown))) {
       return [{ code: "unknown-check", message: `${message}, which are left out of it.` }];

@@ -13,6 +13,8 @@ export interface Exam<S extends Scope = Scope> {
   tests: Test[];
   /** The pass rate has improved. Failures often stop early, so amounts are then judged per passed run. */
   perPassedRun: boolean;
+  /** It has been given a part of the error budget. Until then it only describes the runs. */
+  judged?: boolean;
 }
 
 /** Runs a scope's tests. `overall` is the latest exam of everything, whose improvement counts for a category too. */
@@ -68,6 +70,7 @@ export function spend(exams: readonly Exam[], budget: number): void {
     }));
   });
   const levelOf = shareBudget(groups, budget * sumOf(exams, ({ scope }) => scope.share));
+  for (const exam of exams) exam.judged = true;
   for (const { members, weight } of groups) for (const test of members) test.level = levelOf(weight);
 }
 

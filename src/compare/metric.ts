@@ -57,3 +57,7 @@ export function checkNames(runs: Iterable<Run>, group: CheckGroup = "checks"): s
   for (const run of runs) for (const name in run[group]) names.add(name);
   return [...names].sort();
 }
+
+export function isOutcome(check: string): boolean {
+  return check === "outcome" || check.startsWith("outcome:");
+}

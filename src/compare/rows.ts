@@ -3,7 +3,7 @@ import { differenceInterval, type Interval, ratioInterval } from "../stats/inter
 import { isPaired, meanOver, quantile, type Stratum, sumOf } from "../stats/sample.js";
 import { namesIn } from "./block.js";
 import type { Breach } from "./critical.js";
-import { couldHide, type Exam } from "./exam.js";
+import type { Exam } from "./exam.js";
 import { LAST_DOUBT, suspects } from "./looks.js";
 import { checkMetric, type Metric, PASS } from "./metric.js";
 import { reliabilityName, reliabilityStrata } from "./reliability.js";
@@ -93,8 +93,8 @@ function statusOf(tests: readonly Test[], { kind }: Measure, change: Change | un
   return kind !== "amount" && better ? "improvement" : "unchanged";
 }
 
-/** The rows of one scope. `z` is for the drop that could still be hiding. */
-export function rowsOf(exam: Exam, context: Context, z: number, figures = stratumFigures): Row[] {
+/** The rows of one scope. `hidden` is the drop in its pass rate that is not ruled out. */
+export function rowsOf(exam: Exam, context: Context, hidden?: number, figures = stratumFigures): Row[] {
   const { scope, blocks } = exam;
   const measures = measuresOf(exam, context);
   const doubted = suspects(exam, LAST_DOUBT);
@@ -109,11 +109,10 @@ export function rowsOf(exam: Exam, context: Context, z: number, figures = stratu
     const change = changeOf(measure, after / before);
     const tests = exam.tests.filter(({ metric }) => metric === measure.key);
     const compared = measure.strata.filter(isPaired).length;
-    const status = compared > 0 ? statusOf(tests, measure, change) : "unknown";
+    const status = compared > 0 && exam.judged ? statusOf(tests, measure, change) : "unknown";
     const [nearest] = tests
       .filter(({ level }) => level > 0)
       .sort((a, b) => Number(rejects(b)) - Number(rejects(a)) || a.tails.worse / a.level - b.tails.worse / b.level);
-    const hidden = measure.metric === PASS && scope.kind !== "case" ? couldHide(blocks, z) : undefined;
     const perCase = measure.kind === "held" && !measure.metric;
     return {
       scope: scope.kind,
@@ -128,7 +127,7 @@ export function rowsOf(exam: Exam, context: Context, z: number, figures = stratu
       ...(status !== "regression" && tests.some((test) => doubted.includes(test)) && { suspicious: true }),
       ...(measure.advice && { advice: true }),
       ...(perPassedRun && { perPassedRun: true }),
-      ...(hidden !== undefined && { couldHide: tidy(hidden) }),
+      ...(measure.metric === PASS && hidden !== undefined && { couldHide: tidy(hidden) }),
       ...(context.repeated && { cases: compared || blocks.length }),
       runs: bySide((side) => (perCase ? passed : { baseline, candidate })[side].runs),
       ...(baseline.p95 !== undefined &&

@@ -37,6 +37,8 @@ export interface Row {
   suspicious?: true;
   /** Blocked as a `critical` check, whatever its p-value. */
   critical?: true;
+  /** A canary's pass^k, which is the pass rate to the power k, since production repeats no case. */
+  assumesIndependence?: true;
   /** A check that is shown but never blocks. */
   advice?: true;
   /** Cost, steps or tokens were divided by the number of passed runs. */
