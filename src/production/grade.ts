@@ -7,7 +7,7 @@ import { mask } from "../trace/mask.js";
 import { isAgentSpan, type Outline, outline } from "../trace/outline.js";
 import { addMessages, trajectoryOf } from "../trace/to-trajectory.js";
 import type { Trajectory } from "../trace/trajectory.js";
-import type { Collected, Trace } from "./collect.js";
+import type { Collector, Trace } from "./collector.js";
 import type { OutcomeFile } from "./outcomes.js";
 import { nameMasker, privateId } from "./private.js";
 import type { Reading } from "./reading.js";
@@ -35,7 +35,7 @@ const SAID = {
 };
 
 /** Undefined for a trace that is not an agent's, such as a health check. */
-export function open(trace: Trace, { table }: Collected, { pricer }: Reading): Opened | undefined {
+export function open(trace: Trace, { table }: Collector, { pricer }: Reading): Opened | undefined {
   const spans = table.spansOf(trace.lastRow);
   if (!spans.some(isAgentSpan)) return undefined;
   const parts = outline(spans);
@@ -54,7 +54,7 @@ function crashOf({ spans, runs, models }: Outline<StoredFacts>): string | undefi
 }
 
 /** Grades the traces of one reading. `now` decides which outcomes are settled. */
-export function graderFor(collected: Collected, reading: Reading, files: Map<string, OutcomeFile>, now: number) {
+export function graderFor(collected: Collector, reading: Reading, files: Map<string, OutcomeFile>, now: number) {
   const { outcomes: declared = {}, sampling } = reading.block;
   const outcomes = Object.entries(declared).map(([name, outcome], index) => {
     return { ...outcome, check: `outcome:${name}`, shift: 2 * index, rows: files.get(name) };

@@ -5,7 +5,7 @@ import { counted, excerpt, someOf } from "../input/plain.js";
 import type { Run } from "../runs/run.js";
 import { mask } from "../trace/mask.js";
 import type { Tally } from "../trace/read.js";
-import type { Collected, Found } from "./collect.js";
+import type { Collector, Found } from "./collector.js";
 import type { Reading } from "./reading.js";
 
 const FORMATS = "OTLP, Tempo, Jaeger, lists of spans, Langfuse and LangSmith exports, and its own files of runs";
@@ -62,7 +62,11 @@ function malformedWarning({ records, spans, malformed, torn, places, strangeKeys
   ];
 }
 
-export function inputWarnings({ tally, traces, found }: Collected, reading: Reading, runs: readonly Run[]): Warning[] {
+export function inputWarnings(
+  { reader: { tally }, traces, found }: Collector,
+  reading: Reading,
+  runs: readonly Run[],
+): Warning[] {
   const warnings = malformedWarning(tally, runs.length);
   const warn = (code: string, message: string) => warnings.push({ code, message });
   const unpriced = [...reading.pricer.unpriced].map(mask);

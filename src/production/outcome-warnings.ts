@@ -6,7 +6,7 @@ import { counted, excerpt } from "../input/plain.js";
 import type { Run } from "../runs/run.js";
 import type { Outcome } from "../suite/canary.js";
 import { mask } from "../trace/mask.js";
-import type { Collected } from "./collect.js";
+import type { Collector } from "./collector.js";
 import { attributesFound } from "./input-warnings.js";
 import type { OutcomeFile } from "./outcomes.js";
 import type { Reading } from "./reading.js";
@@ -16,7 +16,7 @@ const LIKE_AN_OUTCOME = /outcome|resol|success|feedback|score|rating/i;
 const isSettled = ({ time }: Run, { wait }: Outcome): boolean =>
   wait === undefined || Date.now() - Date.parse(time ?? "") >= wait;
 
-function wasSeen({ traces, recorded }: Collected, name: string, index: number, rows: OutcomeFile | undefined): boolean {
+function wasSeen({ traces, recorded }: Collector, name: string, index: number, rows: OutcomeFile | undefined): boolean {
   const joins = (trace = "", conversation = "") => rows?.trace.has(trace) || rows?.conversation.has(conversation);
   for (const { id, conversation, outcomes } of traces.values()) {
     if (rows ? joins(id, conversation) : (outcomes >> (2 * index)) & 3) return true;
@@ -24,7 +24,7 @@ function wasSeen({ traces, recorded }: Collected, name: string, index: number, r
   return recorded.some((run) => joins(run.trace, run.unit) || typeof run.checks?.[`outcome:${name}`] === "boolean");
 }
 
-function whyNotSeen({ attribute, score, file }: Outcome, rows: OutcomeFile | undefined, { found }: Collected): string {
+function whyNotSeen({ attribute, score, file }: Outcome, rows: OutcomeFile | undefined, { found }: Collector): string {
   if (score !== undefined) return `No trace has the score ${score}.`;
   if (!rows) return `No span has a value for ${attribute}. ${attributesFound(found, LIKE_AN_OUTCOME)}`;
   const example = rows.trace.keys().next().value ?? rows.conversation.keys().next().value;
@@ -33,7 +33,7 @@ function whyNotSeen({ attribute, score, file }: Outcome, rows: OutcomeFile | und
 }
 
 export function outcomeWarnings(
-  collected: Collected,
+  collected: Collector,
   { block }: Reading,
   files: Map<string, OutcomeFile>,
   runs: readonly Run[],

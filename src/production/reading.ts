@@ -7,6 +7,7 @@ import type { Suite } from "../suite/suite.js";
 import { createPricer, type Pricer } from "../trace/prices.js";
 import { expand } from "../trace/sources.js";
 import type { Categoriser } from "./categorise.js";
+import type { Wanted } from "./collector.js";
 
 /** How production traces are read and graded: what the suite and the flags come to. */
 export interface Reading {
@@ -21,7 +22,7 @@ export interface Reading {
   /** The suite's checks that need a simulated world or a trial, and so are left out. */
   skipped: string[];
   /** Which traces' contents are held in memory while reading. */
-  contents: Record<"tools" | "messages", (traceId: string) => boolean>;
+  contents: Pick<Wanted, "tools" | "messages">;
   pricer: Pricer;
   categorise: Categoriser | undefined;
 }
@@ -80,7 +81,7 @@ export async function readingOf({ suite, by, versions = [], contentsOf, note }: 
   if (suite) checkSampling(suite, used);
   const written = [suite?.always, ...categories.map(([, { expect }]) => expect)].flatMap((checks) => checks ?? []);
   const categorise = suite && (await categoriserOf(suite, note));
-  const wanted = (needed: boolean) => (needed ? () => true : (contentsOf ?? (() => false)));
+  const wanted = (needed: boolean) => (needed ? () => true : contentsOf);
   return {
     by: by ?? block.by ?? "service.version",
     versions,

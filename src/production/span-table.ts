@@ -23,6 +23,12 @@ const NUMBERS = 9;
 const INTEGERS = 8;
 const LONGEST_TEXT = 300;
 
+interface Page {
+  numbers: Float64Array;
+  /** The trace's previous row, the kind, five texts, and the contents. */
+  integers: Int32Array;
+}
+
 const known = (value: number | undefined): number | undefined => (Number.isNaN(value) ? undefined : value);
 
 /**
@@ -30,7 +36,7 @@ const known = (value: number | undefined): number | undefined => (Number.isNaN(v
  * any trace can be on the last line of the last file, so none can be dropped before the input ends.
  */
 export class SpanTable {
-  private readonly pages: { numbers: Float64Array; integers: Int32Array }[] = [];
+  private readonly pages: Page[] = [];
   private readonly texts: (string | undefined)[] = [undefined];
   private readonly textIndex = new Map<string, number>();
   private readonly contents: Contents[] = [];
@@ -58,7 +64,7 @@ export class SpanTable {
         integers: new Int32Array(PAGE_ROWS * INTEGERS),
       });
     }
-    const { numbers, integers } = this.pages[row >> PAGE_BITS] as SpanTable["pages"][number];
+    const { numbers, integers } = this.pages[row >> PAGE_BITS] as Page;
     const n = offset * NUMBERS;
     const i = offset * INTEGERS;
     numbers[n] = fingerprint(facts.id as string);
@@ -89,7 +95,7 @@ export class SpanTable {
     const spans: StoredFacts[] = [];
     const { texts } = this;
     for (let row = last; row !== NO_ROW; ) {
-      const { numbers, integers } = this.pages[row >> PAGE_BITS] as SpanTable["pages"][number];
+      const { numbers, integers } = this.pages[row >> PAGE_BITS] as Page;
       const n = (row % PAGE_ROWS) * NUMBERS;
       const i = (row % PAGE_ROWS) * INTEGERS;
       const kind = KINDS[integers[i + 1] as number];
@@ -119,5 +125,37 @@ export class SpanTable {
       row = integers[i] as number;
     }
     return spans.reverse();
+  }
+
+  /** Without contents, as data that can be sent to another thread. */
+  export(): { pages: Page[]; texts: (string | undefined)[]; rows: number } {
+    return { pages: this.pages, texts: this.texts, rows: this.rows };
+  }
+
+  /** Takes over another table's rows, and returns by how much their numbers have grown. */
+  append({ pages, texts, rows }: ReturnType<SpanTable["export"]>): number {
+    const offset = this.pages.length * PAGE_ROWS;
+    const indexes = texts.map((text) => this.indexOf(text));
+    for (const page of pages) {
+      const { integers } = page;
+      for (let i = 0; i < integers.length; i += INTEGERS) {
+        if (integers[i] !== NO_ROW) integers[i] = (integers[i] as number) + offset;
+        for (let text = i + 2; text <= i + 6; text++) integers[text] = indexes[integers[text] as number] as number;
+      }
+      this.pages.push(page);
+    }
+    this.rows = offset + rows;
+    return offset;
+  }
+
+  /** Makes one trace of two, given by their latest rows, and returns its latest row. */
+  join(earlier: number, later: number): number {
+    for (let row = later; row !== NO_ROW; ) {
+      const { integers } = this.pages[row >> PAGE_BITS] as Page;
+      const link = (row % PAGE_ROWS) * INTEGERS;
+      row = integers[link] as number;
+      if (row === NO_ROW) integers[link] = earlier;
+    }
+    return later === NO_ROW ? earlier : later;
   }
 }

@@ -1,8 +1,10 @@
 import type { Warning } from "../compare/verdict.js";
 import type { Run } from "../runs/run.js";
 import { mask } from "../trace/mask.js";
+import type { Tally } from "../trace/read.js";
 import type { Span } from "../trace/span.js";
-import { type Collected, collect } from "./collect.js";
+import { collect } from "./collect.js";
+import type { Collector, Found } from "./collector.js";
 import { type Graded, graderFor, open } from "./grade.js";
 import { inputWarnings } from "./input-warnings.js";
 import { outcomeWarnings } from "./outcome-warnings.js";
@@ -14,8 +16,8 @@ export interface Traffic {
   /** In the order of their start. */
   runs: Run[];
   warnings: Warning[];
-  found: Collected["found"];
-  tally: Collected["tally"];
+  found: Found;
+  tally: Tally;
   /** Puts a run together again, with its calls. Undefined for one that came from a file of runs. */
   reopen(traceId: string | undefined): Graded | undefined;
 }
@@ -26,7 +28,7 @@ export interface Watchers {
 }
 
 /** A conversation's later turns, such as "yes please", take the category of its first. */
-async function categoriseRest(collected: Collected, reading: Reading): Promise<void> {
+async function categoriseRest(collected: Collector, reading: Reading): Promise<void> {
   if (!reading.categorise) return;
   const firsts = new Map<string, { start: number; input: string }>();
   const bare = [...collected.traces.values()].filter(({ category }) => category === undefined);
@@ -47,7 +49,7 @@ export async function readTraffic(given: readonly string[], reading: Reading, wa
   for (const [name, outcome] of Object.entries(reading.block.outcomes ?? {})) {
     if (outcome.file !== undefined) files.set(name, await readOutcomeFile(name, outcome, reading.folder));
   }
-  const collected = await collect(sourcesFor(given, reading), reading, watch.span);
+  const collected = await collect(sourcesFor(given, reading), reading, { ...reading.contents, span: watch.span });
   await reading.pricer.prepare([...collected.models].map((model) => ({ model })));
   await categoriseRest(collected, reading);
 
@@ -67,7 +69,7 @@ export async function readTraffic(given: readonly string[], reading: Reading, wa
     runs: order.map((index) => runs[index] as Run),
     warnings: [...inputWarnings(collected, reading, runs), ...outcomeWarnings(collected, reading, files, runs)],
     found: collected.found,
-    tally: collected.tally,
+    tally: collected.reader.tally,
     reopen(traceId) {
       const trace = collected.traces.get(traceId ?? "");
       const opened = trace && open(trace, collected, reading);

@@ -20,12 +20,12 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === "string" ? value : typeof value === "number" ? String(value) : undefined;
 }
 
-const PLAIN_ID = /^0*[1-9a-f][\da-f]*$/;
 const BASE64_ID = /^(?:[\w+/-]{11}=|[\w+/-]{22}==)$/;
 
 /** An id as lower-case hex. One that is not a number in any base, such as a UUID, is kept. All zeros mean none. */
 export function idOf(value: unknown, digits: 16 | 32): string | undefined {
-  if (typeof value === "string" && value.length === digits && PLAIN_ID.test(value)) return value;
+  if (typeof value === "string" && value.length === digits && (value[0] !== "0" || value[1] !== "0"))
+    return value.toLowerCase();
   let id: string;
   if (value instanceof Uint8Array) id = Buffer.from(value).toString("hex");
   else if (Number.isInteger(value)) id = BigInt(value as number).toString(16);
@@ -92,12 +92,22 @@ function plain(value: unknown): unknown {
   return key.endsWith("_value") ? plain({ [key.replace("_value", "Value")]: inner }) : undefined;
 }
 
+const recentKeys: string[] = new Array(1024).fill("");
+
+/** An equal string that has been a property name before, which V8 need not hash and look up again. */
+function familiar(key: string): string {
+  const { length } = key;
+  const slot = (length * 31 + key.charCodeAt(length - 1) * 7 + key.charCodeAt(length >> 1) * 131) & 1023;
+  if (recentKeys[slot] !== key) recentKeys[slot] = Object.keys({ [key]: 0 })[0] as string;
+  return recentKeys[slot] as string;
+}
+
 /** Attributes from a list of `{ key, value }`, as OTLP and Jaeger have them, or from an object or its JSON. */
 export function attributesOf(list: unknown): Attributes {
   if (!Array.isArray(list)) return record(typeof list === "string" ? tryJson(list) : list);
   const attributes: Attributes = {};
   for (const pair of list) {
-    if (typeof pair?.key === "string" && pair.key !== "__proto__") attributes[pair.key] = plain(pair.value);
+    if (typeof pair?.key === "string" && pair.key !== "__proto__") attributes[familiar(pair.key)] = plain(pair.value);
   }
   return attributes;
 }

@@ -8,6 +8,7 @@ import { langsmith, readUnfinished } from "./containers/langsmith.js";
 import { snakeCaseOtlp, spanList } from "./containers/span-list.js";
 import { type Json, record } from "./encodings.js";
 import { readOtlp } from "./otlp.js";
+import { linesBefore, type Piece } from "./pieces.js";
 import { type Cutter, cutterFor, type RecordSink } from "./records.js";
 import { bytesOf, isUrl, nameOf } from "./sources.js";
 import type { Span } from "./span.js";
@@ -26,6 +27,9 @@ const CONTAINERS: readonly Container[] = [
 const DEEPEST_WRAPPING = 200;
 /** Log stores keep a span as text in one field of their own record. */
 const JSON_FIELDS = /^(?:@?message|body|log|value|raw_otel_json)$/;
+/** Where a query's answer lists what it found. */
+const LIST_FIELDS = /^(?:data|result|results|runs|spans|traces|events|observations)$/;
+export const MOST_PLACES = 3;
 
 export interface Receiver {
   span(span: Span): void;
@@ -58,88 +62,125 @@ function nextPage(url: string, { meta }: Json): string | undefined {
   return next.href;
 }
 
-/** Reads every span of these files, URLs and standard input, in one pass and a record at a time. */
-export async function readSpans(sources: readonly string[], receiver: Receiver): Promise<Tally> {
-  const tally: Tally = { records: 0, spans: 0, malformed: 0, torn: 0, places: [] };
-  let name = "";
-  let line = 0;
-  let depth = 0;
-  /** Whether the current record has held anything known, be it only an empty list. */
-  let understood = false;
+/** The answer of a query that found nothing. */
+function isEmptyAnswer(value: unknown): boolean {
+  const entries = Object.entries(record(value));
+  return entries.length === 0
+    ? !Array.isArray(value) || value.length === 0
+    : entries.some(([key, list]) => LIST_FIELDS.test(key) && (list === null || (Array.isArray(list) && !list.length)));
+}
 
-  function malformed(): void {
-    if (tally.malformed++ < 3) tally.places.push(`${name}:${line}`);
+/** Finds the spans in files, URLs and standard input, in one pass and a record at a time. */
+export class SpanReader implements Sink {
+  readonly tally: Tally = { records: 0, spans: 0, malformed: 0, torn: 0, places: [] };
+  readonly halves = new Map<string, Json>();
+  private readonly receiver: Receiver;
+  private place = (_line: number): string => "";
+  private line = 0;
+  private depth = 0;
+
+  constructor(receiver: Receiver) {
+    this.receiver = receiver;
   }
 
-  function read(value: unknown, top: boolean): void {
-    if (typeof value !== "object" || value === null || depth > DEEPEST_WRAPPING) return;
-    const container = isRecord(value) && CONTAINERS.find(({ holds }) => holds(value));
-    depth++;
-    if (container) container.read(value, sink);
-    else if (Array.isArray(value)) for (const item of value) read(item, top);
-    else if (top && receiver.other(value as Json, `${name}:${line}`)) understood = true;
+  private malformed(): void {
+    if (this.tally.malformed++ < MOST_PLACES) this.tally.places.push(this.place(this.line));
+  }
+
+  span(span: Span | undefined): void {
+    if (!span) this.malformed();
     else {
-      for (const [key, inner] of Object.entries(value)) {
-        read(typeof inner === "string" && JSON_FIELDS.test(key) ? tryJson(inner) : inner, false);
-        if (inner === null && key === "data") understood = true;
-      }
+      this.tally.spans++;
+      this.receiver.span(span);
     }
-    depth--;
-    if (container || (Array.isArray(value) ? value.length === 0 && depth <= 2 : depth === 0 && isEmpty(value)))
-      understood = true;
   }
 
-  const sink: Sink = {
-    span(span) {
-      if (!span) return malformed();
-      tally.spans++;
-      receiver.span(span);
-    },
-    about: receiver.about,
-    nested: (value) => read(value, false),
-    halves: new Map(),
-  };
+  about(trace: Span): void {
+    this.receiver.about(trace);
+  }
 
-  const queue = new Set(sources);
-  for (const source of queue) {
-    name = nameOf(source);
-    const paged = isUrl(source);
+  /** Returns whether the value held anything known. Only a record that is in no wrapper is offered as `other`. */
+  nested(value: unknown, outermost = false): boolean {
+    if (typeof value !== "object" || value === null || this.depth > DEEPEST_WRAPPING) return false;
+    const container = isRecord(value) && CONTAINERS.find(({ holds }) => holds(value));
+    let known = false;
+    this.depth++;
+    if (container) {
+      container.read(value, this);
+      known = true;
+    } else if (Array.isArray(value)) {
+      for (const item of value) known = this.nested(item, outermost) || known;
+    } else {
+      for (const [key, inner] of Object.entries(value)) {
+        known = this.nested(typeof inner === "string" && JSON_FIELDS.test(key) ? tryJson(inner) : inner) || known;
+      }
+      known ||= outermost && this.receiver.other(value as Json, this.place(this.line));
+    }
+    this.depth--;
+    return known;
+  }
+
+  private record(value: unknown): void {
+    if (this.nested(value, true) || isEmptyAnswer(value)) return;
+    this.malformed();
+    this.tally.strangeKeys ??= Object.keys(record(Array.isArray(value) ? value[0] : value));
+  }
+
+  /** Reads a source, or part of a file. Returns the address of the next page, if there is one. */
+  private async readPiece(piece: Piece): Promise<string | undefined> {
+    const name = nameOf(piece.source);
+    const paged = isUrl(piece.source);
+    let next: string | undefined;
+    let skippedLines: number | undefined;
+    this.place = (line) => {
+      skippedLines ??= linesBefore(piece);
+      return `${name}:${skippedLines + line}`;
+    };
     const records: RecordSink = {
-      record(value, at) {
-        line = at;
-        understood = false;
-        tally.records++;
-        read(value, true);
-        if (!understood) {
-          malformed();
-          tally.strangeKeys ??= Object.keys(record(Array.isArray(value) ? value[0] : value));
-        }
-        const next = paged && isRecord(value) && nextPage(source, value);
-        if (next) queue.add(next);
+      place: this.place,
+      record: (value, line) => {
+        this.line = line;
+        this.tally.records++;
+        this.record(value);
+        if (paged) next = nextPage(piece.source, record(value));
       },
-      malformed(at, last) {
-        line = at;
-        tally.records++;
-        if (last) tally.torn++;
-        malformed();
+      malformed: (line, last) => {
+        this.line = line;
+        this.tally.records++;
+        if (last) this.tally.torn++;
+        this.malformed();
       },
     };
     let cutter: Cutter | undefined;
     try {
-      for await (const chunk of bytesOf(source)) {
+      for await (const chunk of bytesOf(piece)) {
         cutter ??= await cutterFor(chunk, name, records);
         cutter.push(chunk);
       }
       cutter?.end();
     } catch (error) {
-      if (!(error instanceof RangeError)) throw unreadable(name, error);
-      throw new InputError(`${name}:${line}: this record is nested too deeply to be a trace.`);
+      if (!(error instanceof RangeError && error.message.includes("call stack"))) throw unreadable(name, error);
+      throw new InputError(`${this.place(this.line)}: this record is nested too deeply to be a trace.`);
+    }
+    return next;
+  }
+
+  async read(pieces: readonly Piece[]): Promise<void> {
+    for (const piece of pieces) {
+      const pages = new Set([piece.source]);
+      for (const source of pages) pages.add((await this.readPiece({ ...piece, source })) ?? source);
     }
   }
-  readUnfinished(sink);
-  return tally;
+
+  /** Call once everything has been read. */
+  finish(): void {
+    readUnfinished(this);
+  }
 }
 
-function isEmpty(value: object): boolean {
-  return Object.keys(value).length === 0;
+export async function readSpans(sources: readonly string[], receiver: Receiver): Promise<Tally> {
+  const reader = new SpanReader(receiver);
+  await reader.read(sources.map((source) => ({ source })));
+  reader.finish();
+  return reader.tally;
 }

@@ -4,9 +4,11 @@ import { tryJson } from "../input/json.js";
 import { MEGABYTE } from "../input/text.js";
 import { inspectedToJson } from "./inspected.js";
 
-export const MAX_RECORD_BYTES = 128 * MEGABYTE;
+const MAX_RECORD_BYTES = 128 * MEGABYTE;
 
 export interface RecordSink {
+  /** Such as `traces.jsonl:12`. */
+  place(line: number): string;
   /** `line` counts messages in a protobuf file. */
   record(value: unknown, line: number): void;
   /** `last` is set when the input ends inside the record, as it does while a writer is still at work. */
@@ -14,13 +16,14 @@ export interface RecordSink {
 }
 
 export interface Cutter {
+  /** The chunk may be overwritten once this returns. */
   push(chunk: Buffer): void;
   end(): void;
 }
 
-function tooLarge(name: string, line: number): InputError {
+function tooLarge(place: string): InputError {
   return new InputError(
-    `${name}:${line}: this record is larger than the limit of ${MAX_RECORD_BYTES / MEGABYTE} MB. ` +
+    `${place}: this record is larger than the limit of ${MAX_RECORD_BYTES / MEGABYTE} MB. ` +
       "Export JSON Lines, with a batch of spans on each line, or split the export into shorter periods.",
   );
 }
@@ -36,7 +39,7 @@ function withExactIds(text: string): string {
   return text.replace(BARE_ID, (_, key: string, digits: string) => `${key}"0x${BigInt(digits).toString(16)}"`);
 }
 
-export function textCutter(name: string, sink: RecordSink): Cutter {
+function textCutter(sink: RecordSink): Cutter {
   let line = 0;
   let partial: Buffer[] = [];
   let partialBytes = 0;
@@ -68,7 +71,7 @@ export function textCutter(name: string, sink: RecordSink): Cutter {
       block.lines.push(text);
       block.closed = ONLY_CLOSES.test(text);
       block.size += text.length;
-      if (block.size > MAX_RECORD_BYTES) throw tooLarge(name, block.first);
+      if (block.size > MAX_RECORD_BYTES) throw tooLarge(sink.place(block.first));
     }
     return !ends;
   }
@@ -96,9 +99,9 @@ export function textCutter(name: string, sink: RecordSink): Cutter {
   }
 
   function hold(bytes: Buffer): void {
-    partial.push(bytes);
+    partial.push(Buffer.from(bytes));
     partialBytes += bytes.length;
-    if (partialBytes > MAX_RECORD_BYTES) throw tooLarge(name, line + 1);
+    if (partialBytes > MAX_RECORD_BYTES) throw tooLarge(sink.place(line + 1));
   }
 
   return {
@@ -135,7 +138,7 @@ function frameOf(bytes: Buffer): { start: number; end: number } | undefined {
   return undefined;
 }
 
-export async function protobufCutter(name: string, sink: RecordSink): Promise<Cutter> {
+async function protobufCutter(sink: RecordSink): Promise<Cutter> {
   const { decodeProtobuf } = await import("./otlp-protobuf.js");
   let held: Buffer[] = [];
   let missing = 0;
@@ -149,7 +152,7 @@ export async function protobufCutter(name: string, sink: RecordSink): Promise<Cu
   }
   return {
     push(chunk) {
-      held.push(chunk);
+      held.push(Buffer.from(chunk));
       missing -= chunk.length;
       if (missing > 0) return;
       let bytes = Buffer.concat(held);
@@ -160,7 +163,7 @@ export async function protobufCutter(name: string, sink: RecordSink): Promise<Cu
         else sink.record(value, message);
         bytes = bytes.subarray(frame.end);
       }
-      if (frame && frame.end > MAX_RECORD_BYTES) throw tooLarge(name, message);
+      if (frame && frame.end > MAX_RECORD_BYTES) throw tooLarge(sink.place(message));
       held = [bytes];
       missing = frame ? frame.end - bytes.length : 0;
     },
@@ -185,5 +188,5 @@ export function cutterFor(head: Buffer, name: string, sink: RecordSink): Cutter 
   if (refused) throw new InputError(`${name} is ${refused[1]}.`);
   const framed = head[0] === RESOURCE_SPANS || (head[0] !== undefined && head[0] < 8 && head[4] === RESOURCE_SPANS);
   const binary = head.subarray(0, 256).some((byte) => byte < 9 || (byte > 13 && byte < 27));
-  return framed && binary ? protobufCutter(name, sink) : textCutter(name, sink);
+  return framed && binary ? protobufCutter(sink) : textCutter(sink);
 }

@@ -1,10 +1,11 @@
-import { createReadStream, readdirSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { constants, createGunzip } from "node:zlib";
 import { InputError, messageOf } from "../input/error.js";
 import { MEGABYTE, unreadable } from "../input/text.js";
+import { chunksOf, type Piece } from "./pieces.js";
 
 export const STANDARD_INPUT = "-";
 const HEADERS_VARIABLE = "PASSGATE_TRACES_HEADERS";
@@ -82,7 +83,7 @@ async function download(url: string): Promise<AsyncIterable<Uint8Array>> {
 }
 
 /** The same bytes, with enough of them in the first chunk to tell the format. */
-async function* withHead(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+async function* withHead(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer> {
   let head: Buffer | undefined = Buffer.alloc(0);
   for await (const chunk of chunks) {
     const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
@@ -98,21 +99,24 @@ async function* withHead(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buff
 }
 
 /** The bytes of a file, standard input or a URL, decompressed if they are gzip. */
-export async function* bytesOf(source: string): AsyncGenerator<Buffer> {
-  const open = () =>
-    source === STANDARD_INPUT ? process.stdin : createReadStream(source, { highWaterMark: MEGABYTE });
-  const chunks = withHead(isUrl(source) ? await download(source) : open());
+export async function* bytesOf(piece: Piece): AsyncGenerator<Buffer> {
+  const { source } = piece;
+  const chunks = withHead(
+    isUrl(source) ? await download(source) : source === STANDARD_INPUT ? process.stdin : chunksOf(piece),
+  );
   const { value: head } = await chunks.next();
   if (!head) return;
+  const gzipped = head[0] === 0x1f && head[1] === 0x8b;
   async function* all(): AsyncGenerator<Buffer> {
     try {
       yield head;
-      yield* chunks;
+      // The decompressor reads ahead, so it needs chunks that stay as they are.
+      for await (const chunk of chunks) yield gzipped ? Buffer.from(chunk) : chunk;
     } finally {
       await chunks.return(undefined);
     }
   }
-  if (head[0] !== 0x1f || head[1] !== 0x8b) return yield* all();
+  if (!gzipped) return yield* all();
   // A file that is still being written has no trailer yet; what it holds so far is good.
   const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: MEGABYTE / 4 });
   yield* withHead(pipeline(Readable.from(all(), { highWaterMark: 1 }), gunzip, () => {}));

@@ -19,21 +19,20 @@ export interface Container {
   read(record: Json, sink: Sink): void;
 }
 
-type Loose = { [Key in keyof Span]?: Span[Key] | undefined };
-
-export function toSpan(parts: Loose): Span | undefined {
-  const { traceId, spanId, start = Number.NaN, name = "", attributes = {}, resource = {} } = parts;
-  if (traceId === undefined || spanId === undefined || !(start >= 0 && start < LATEST_TIME)) return undefined;
-  const end = parts.end !== undefined && parts.end > start && parts.end < LATEST_TIME ? parts.end : start;
-  const span: Span = { traceId, spanId, name, start, end, attributes, resource };
-  if (parts.parentId !== undefined) span.parentId = parts.parentId;
-  if (parts.error !== undefined) span.error = parts.error;
-  if (parts.events?.length) span.events = parts.events;
-  if (parts.traceState) span.traceState = parts.traceState;
-  return span;
-}
-
 const LATEST_TIME = Date.UTC(9999, 0);
+
+/** The span, or undefined if it lacks an id or a start. One that has not ended lasts no time. */
+export function toSpan(parts: Partial<Span> & Pick<Span, "start" | "end">): Span | undefined {
+  const { start, end } = parts;
+  if (parts.traceId === undefined || parts.spanId === undefined || !(start >= 0 && start < LATEST_TIME))
+    return undefined;
+  if (!(end > start && end < LATEST_TIME)) parts.end = start;
+  parts.name ??= "";
+  parts.attributes ??= {};
+  parts.resource ??= {};
+  parts.traceState ||= undefined;
+  return parts as Span;
+}
 
 export function aboutTrace(traceId: string, attributes: Attributes, events: Span["events"] = []): Span {
   return { traceId, spanId: "", name: "", start: 0, end: 0, attributes, resource: {}, events };

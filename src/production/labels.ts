@@ -1,0 +1,98 @@
+// What the spans of one trace say about it as a whole: its version, its unit, its outcomes.
+import { textOf } from "../trace/encodings.js";
+import type { Facts } from "../trace/facts.js";
+import type { Span } from "../trace/span.js";
+import { triggersIn } from "./guardrails.js";
+import { isGood, valueIn } from "./outcomes.js";
+import type { Reading } from "./reading.js";
+import { weightInTraceState } from "./sampling.js";
+
+export interface Labels {
+  /** Null where the trace has spans of both versions under comparison. */
+  version: string | null | undefined;
+  /** How far the span that gave the version is trusted; see `versionRank`. */
+  rank: number;
+  category: string | undefined;
+  unit: string | undefined;
+  conversation: string | undefined;
+  weight: number | undefined;
+  /** A bit for each of the four above that came from a run span. */
+  fromRun: number;
+  /** Two bits for each outcome in the suite's order: a good value was seen, and a bad one. */
+  outcomes: number;
+  triggers: string[] | undefined;
+}
+
+/** The part of a reading that says which attributes matter. It is plain data, so another thread can be given it. */
+export type Naming = Pick<Reading, "by" | "versions" | "category" | "block">;
+
+const [CATEGORY, UNIT, CONVERSATION, WEIGHT] = [1, 2, 4, 8];
+
+function label(span: Span, attribute: string): string | undefined {
+  const value = span.attributes[attribute] ?? span.resource[attribute];
+  return typeof value === "boolean" ? String(value) : textOf(value) || undefined;
+}
+
+/**
+ * A gateway or a tool's server has a version of its own, so the agent's spans are believed before theirs. Among the
+ * agent's, one of the versions under comparison is believed first. Those, and only those, have an odd rank.
+ */
+function versionRank({ kind }: Facts, compared: boolean): number {
+  if (kind === "run") return compared ? 11 : 8;
+  if (kind === "model") return compared ? 9 : 6;
+  return compared ? 3 : 2;
+}
+
+/** Returns a function that reads one span's labels. `strange` gets each outcome value of an undeclared kind. */
+export function labelReader({ by, versions, category, block }: Naming, strange: Map<string, string>) {
+  const outcomes = Object.entries(block.outcomes ?? {});
+  function outcomesIn(span: Span): number {
+    let bits = 0;
+    for (let index = 0; index < outcomes.length; index++) {
+      const [name, outcome] = outcomes[index] as (typeof outcomes)[number];
+      const value = outcome.file === undefined ? valueIn(span, outcome) : undefined;
+      const good = value === undefined ? undefined : isGood(outcome, value);
+      if (good === null) strange.set(name, String(value));
+      else if (good !== undefined) bits |= (good ? 1 : 2) << (2 * index);
+    }
+    return bits;
+  }
+  return (span: Span, facts: Facts): Labels => {
+    const version = label(span, by);
+    const compared = versions.find((one) => one === version);
+    const triggers = block.guardrails && triggersIn(span, block.guardrails);
+    const labels: Labels = {
+      version: compared ?? version,
+      rank: version === undefined ? 0 : versionRank(facts, compared !== undefined),
+      category: label(span, category),
+      unit: block.unit === undefined ? facts.user : label(span, block.unit),
+      conversation: facts.conversation,
+      weight: span.traceState === undefined ? undefined : weightInTraceState(span.traceState),
+      fromRun: 0,
+      outcomes: outcomesIn(span),
+      triggers: triggers?.length ? triggers : undefined,
+    };
+    if (facts.kind !== "run") return labels;
+    labels.fromRun =
+      (labels.category ? CATEGORY : 0) |
+      (labels.unit ? UNIT : 0) |
+      (labels.conversation ? CONVERSATION : 0) |
+      (labels.weight ? WEIGHT : 0);
+    return labels;
+  };
+}
+
+/** Adds what later spans say. Spans are written as they end, so the last run span is the outermost, and knows best. */
+export function addLabels(known: Labels, later: Labels): void {
+  if (later.rank > known.rank) {
+    known.version = later.version;
+    known.rank = later.rank;
+  } else if (later.rank === known.rank && later.rank % 2 === 1 && later.version !== known.version) known.version = null;
+  if (later.fromRun & CATEGORY || !known.category) known.category = later.category;
+  if (later.fromRun & UNIT || !known.unit) known.unit = later.unit;
+  if (later.fromRun & CONVERSATION || !known.conversation) known.conversation = later.conversation;
+  if (later.fromRun & WEIGHT || !known.weight) known.weight = later.weight;
+  known.fromRun |= later.fromRun;
+  known.outcomes |= later.outcomes;
+  if (later.triggers) known.triggers = [...new Set(later.triggers.concat(known.triggers ?? []))];
+}

@@ -1,0 +1,79 @@
+// Divides large input in two at the start of a line, so that two threads can read it.
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { isRecord, tryJson } from "../input/json.js";
+import { MEGABYTE } from "../input/text.js";
+
+/** A source or, with `start` or `end`, those bytes of a file. */
+export interface Piece {
+  source: string;
+  start?: number;
+  end?: number;
+}
+
+/** Below this, starting a thread takes longer than it saves. */
+const WORTH_DIVIDING = 32 * MEGABYTE;
+const LONGEST_USUAL_LINE = 8 * MEGABYTE;
+const NEWLINE = 10;
+
+/** The bytes of a file. Each chunk is overwritten by the next, which spares the garbage collector. */
+export function* chunksOf(
+  { source, start, end = Number.POSITIVE_INFINITY }: Piece,
+  size = MEGABYTE,
+): Generator<Buffer> {
+  const file = openSync(source, "r");
+  const buffer = Buffer.allocUnsafe(size);
+  try {
+    for (let at = start ?? 0; at < end; ) {
+      // A pipe, as from the shell's <(command), has no positions.
+      const length = readSync(file, buffer, 0, Math.min(size, end - at), start === undefined ? null : at);
+      if (length === 0) return;
+      at += length;
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function linesBefore({ source, start }: Piece): number {
+  let lines = 0;
+  for (const chunk of start ? chunksOf({ source, end: start }) : []) {
+    for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) lines++;
+  }
+  return lines;
+}
+
+/** Where the first record after `offset` begins, if the file is JSON Lines. */
+function recordAfter(source: string, offset: number): number | undefined {
+  const [head] = chunksOf({ source }, LONGEST_USUAL_LINE);
+  if (!isRecord(tryJson(head?.toString("utf8", 0, head.indexOf(NEWLINE)).trim() ?? ""))) return undefined;
+  const [chunk] = chunksOf({ source, start: offset }, LONGEST_USUAL_LINE);
+  const found = chunk?.indexOf("\n{") ?? -1;
+  return found < 0 ? undefined : offset + found + 1;
+}
+
+function sizeOf(source: string): number {
+  try {
+    const stats = statSync(source);
+    return stats.isFile() ? stats.size : Number.NaN;
+  } catch {
+    return Number.NaN;
+  }
+}
+
+/** The sources in order, as two runs of about equal size. The second is empty unless they are all files, and large. */
+export function divide(sources: readonly string[]): [Piece[], Piece[]] {
+  const whole: Piece[] = sources.map((source) => ({ source }));
+  const sizes = sources.map(sizeOf);
+  const total = sizes.reduce((sum, size) => sum + size, 0);
+  if (!(total >= WORTH_DIVIDING)) return [whole, []];
+  let [index, offset] = [0, Math.floor(total / 2)];
+  for (; offset >= (sizes[index] as number); index++) offset -= sizes[index] as number;
+  const source = sources[index] as string;
+  const cut = recordAfter(source, offset);
+  if (cut === undefined) return [whole.slice(0, index + 1), whole.slice(index + 1)];
+  return [
+    [...whole.slice(0, index), { source, end: cut }],
+    [{ source, start: cut }, ...whole.slice(index + 1)],
+  ];
+}
