@@ -10,6 +10,7 @@ import {
   type Form,
   type Message,
   type ModelTool,
+  normalised,
   Rejected,
 } from "./model.js";
 import type { ModelSettings } from "./schema.js";
@@ -119,9 +120,4 @@ export function hostedEmbed(model: string, settings: ModelSettings): Embed {
     }
     return vectors;
   };
-}
-
-function normalised(vector: number[]): number[] {
-  const length = Math.hypot(...vector) || 1;
-  return vector.map((value) => value / length);
 }

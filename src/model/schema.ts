@@ -78,7 +78,7 @@ export const embeddingsSchema = z
       ...sourceFields(DEFAULT_EMBEDDING_MODEL),
       other_below: cosine
         .optional()
-        .describe('A production request less similar than this to every example is "other". Default 0.3.'),
+        .describe('A production request less similar than this to every category is "other". Default 0.2.'),
     },
     { error: objectHint("{ local: default } or { hosted: text-embedding-3-small }") },
   )

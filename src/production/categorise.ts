@@ -1,10 +1,10 @@
 // Sorts production requests into the suite's categories by meaning.
-import { type ModelContext, similarity } from "../model/model.js";
+import { type ModelContext, normalised, similarity } from "../model/model.js";
 import { openEmbed } from "../model/open.js";
 import type { EmbeddingSettings } from "../model/schema.js";
 
-export const OTHER = "other";
-const NEIGHBOURS = 3;
+const OTHER = "other";
+const OTHER_BELOW = 0.2;
 const BATCH = 256;
 
 export interface Example {
@@ -15,40 +15,41 @@ export interface Example {
 /** A category for each request: the nearest, or `other`. The same text always gets the same one. */
 export type Categoriser = (requests: readonly string[]) => Promise<string[]>;
 
+/** Order numbers and the like say nothing of what is wanted, yet an embedding model matches on them first. */
+function withoutIds(text: string): string {
+  return text.replace(/ ?[\w#-]+/g, (word) => (/\d{3}/.test(word) ? "" : word)).trim();
+}
+
 export async function openCategoriser(
   examples: readonly Example[],
   settings: EmbeddingSettings | undefined,
   context: ModelContext,
 ): Promise<Categoriser> {
   const embed = await openEmbed(settings, context);
-  const groups = new Map<string, number[][]>();
-  for (const [index, vector] of (await embed(examples.map(({ text }) => text))).entries()) {
-    const category = examples[index]?.category ?? OTHER;
-    groups.set(category, [...(groups.get(category) ?? []), vector]);
+  const centres: { category: string; centre: number[] }[] = [];
+  for (const category of new Set(examples.map((example) => example.category))) {
+    const vectors = await embed(examples.flatMap((one) => (one.category === category ? withoutIds(one.text) : [])));
+    const sum = vectors.reduce((total, vector) => total.map((value, index) => value + (vector[index] ?? 0)));
+    centres.push({ category, centre: normalised(sum) });
   }
 
-  /** A category is as near as its few nearest examples, so that one odd example does not decide. */
   function nearest(vector: number[]): string {
-    const [best] = [...groups]
-      .map(([category, members]) => {
-        const scores = members.map((member) => similarity(vector, member)).sort((a, b) => b - a);
-        const top = scores.slice(0, NEIGHBOURS);
-        return { category, closest: top[0] ?? 0, mean: top.reduce((sum, score) => sum + score) / top.length };
-      })
-      .filter(({ closest }) => closest >= (settings?.other_below ?? 0.3))
-      .sort((a, b) => b.mean - a.mean);
-    return best?.category ?? OTHER;
+    const [best] = centres
+      .map(({ category, centre }) => ({ category, score: similarity(vector, centre) }))
+      .sort((a, b) => b.score - a.score);
+    return best && best.score >= (settings?.other_below ?? OTHER_BELOW) ? best.category : OTHER;
   }
 
   // A waiting canary reads the same requests again and again.
   const known = new Map<string, string>();
   return async (requests) => {
-    const fresh = [...new Set(requests)].filter((text) => text.trim() !== "" && !known.has(text));
+    const texts = requests.map(withoutIds);
+    const fresh = [...new Set(texts)].filter((text) => text !== "" && !known.has(text));
     for (let from = 0; from < fresh.length; from += BATCH) {
       const batch = fresh.slice(from, from + BATCH);
       const vectors = await embed(batch);
       for (const [index, text] of batch.entries()) known.set(text, nearest(vectors[index] ?? []));
     }
-    return requests.map((text) => known.get(text) ?? OTHER);
+    return texts.map((text) => known.get(text) ?? OTHER);
   };
 }
