@@ -1,8 +1,11 @@
 // Builds src/ into a folder that runs with no install: node .ci/bundle.mjs [FOLDER]
-import { copyFileSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { writeLicences } from "./bundle/licences.mjs";
+import { writeSchema } from "./bundle/schema.mjs";
+import { writeTypes } from "./bundle/types.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = resolve(root, process.argv[2] ?? "dist");
@@ -10,38 +13,51 @@ const sources = readdirSync(join(root, "src"), { recursive: true, withFileTypes:
   .filter((entry) => entry.isFile() && !entry.name.endsWith(".pyc"))
   .map((entry) => join(entry.parentPath, entry.name))
   .sort();
+// Names are kept, so that a stack trace in a bug report can be read.
 const common = {
   absWorkingDir: root,
   outdir,
   bundle: true,
-  minify: true,
+  preserveSymlinks: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  legalComments: "none",
   lineLimit: 500,
   entryNames: "[name]",
   metafile: true,
 };
-
-rmSync(outdir, { recursive: true, force: true });
-// Everything lands in one flat folder, so any module finds a worker or an asset beside import.meta.url.
-await build({
+const forNode = {
   ...common,
-  entryPoints: [
-    ...["cli", "action", "index"].map((name) => join(root, "src", `${name}.ts`)).filter(existsSync),
-    ...sources.filter((file) => file.endsWith(".worker.ts")),
-  ],
   platform: "node",
   target: "node20",
   format: "esm",
-  splitting: true,
   external: ["@huggingface/transformers"],
   // Bundled CommonJS libraries call require for Node's own modules.
   banner: {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
   },
-});
-await build({
-  ...common,
-  entryPoints: sources.filter((file) => file.endsWith(".browser.ts")),
-  format: "iife",
-  target: "es2022",
-});
+};
+const ending = (suffix) => sources.filter((file) => file.endsWith(suffix));
+
+rmSync(outdir, { recursive: true, force: true });
+// Everything lands in one flat folder, so any module finds a worker or an asset beside import.meta.url.
+const builds = await Promise.all([
+  build({
+    ...forNode,
+    splitting: true,
+    entryPoints: sources.filter((file) => /\/src\/(cli|action|index)\.ts$/.test(file)),
+  }),
+  // A worker is started many times, and one file loads faster than several.
+  build({ ...forNode, entryPoints: ending(".worker.ts") }),
+  build({ ...common, entryPoints: ending(".browser.ts"), format: "iife", target: "es2022" }),
+]);
 for (const asset of sources.filter((file) => !file.endsWith(".ts"))) copyFileSync(asset, join(outdir, basename(asset)));
+// The folder also runs where it is vendored, under a package.json that is not passgate's.
+writeFileSync(join(outdir, "package.json"), '{ "type": "module" }\n');
+writeLicences(
+  root,
+  outdir,
+  builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+);
+writeTypes(root, outdir);
+await writeSchema(forNode, outdir);
