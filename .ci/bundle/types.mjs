@@ -6,17 +6,9 @@ import { dirname, join } from "node:path";
 /** Writes the declarations that the library's exports reach, and no others. */
 export function writeTypes(root, outdir) {
   const all = mkdtempSync(join(tmpdir(), "passgate-types-"));
-  const flags = [
-    "--noEmit",
-    "false",
-    "--noCheck",
-    "--declaration",
-    "--emitDeclarationOnly",
-    "--rootDir",
-    ".",
-    "--outDir",
-    all,
-  ];
+  const options =
+    "--ignoreConfig --strict --module nodenext --types node --noCheck --declaration --emitDeclarationOnly";
+  const flags = [...options.split(" "), "--rootDir", ".", "--outDir", all, "src/index.ts"];
   execFileSync(join(root, "node_modules/.bin/tsc"), flags, { cwd: root, stdio: "inherit" });
   const reached = new Set(["index.d.ts"]);
   for (const file of reached) {
