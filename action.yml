@@ -22,7 +22,7 @@ inputs:
   shard:
     description: "`run`: `I/N` runs one share of the cases into `out`, and gives no verdict."
   merge:
-    description: "`run`: the shards' output folders, one a line. Runs any further looks, and gives the verdict."
+    description: "`run`: the shards' output folders, one a line, or a folder of them. Runs any further looks, and gives the verdict."
   traces:
     description: "`canary`: trace files, folders or URLs, one a line."
   by:

@@ -21,6 +21,7 @@ jobs:
   rollout:
     name: rollout
     runs-on: ubuntu-latest
+    environment: production
     permissions:
       contents: read
     env:
@@ -46,6 +47,8 @@ jobs:
           canary: ${{ inputs.canary }}
           since: ${{ steps.start.outputs.time }}
           wait: 30m
+        env:
+          PASSGATE_TRACES_HEADERS: Authorization=Bearer ${{ secrets.TRACES_TOKEN }}
 
       - name: Widen
         if: steps.gate.outputs.status == 'pass'

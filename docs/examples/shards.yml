@@ -87,10 +87,7 @@ jobs:
         with:
           suite: evals/suite.yaml
           out: ${{ runner.temp }}/passgate
-          merge: |
-            ${{ runner.temp }}/shards/shard-1
-            ${{ runner.temp }}/shards/shard-2
-            ${{ runner.temp }}/shards/shard-3
+          merge: ${{ runner.temp }}/shards
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Verdict } from "../compare/verdict.js";
 import { InputError, messageOf } from "../input/error.js";
@@ -10,6 +10,7 @@ import { print, printJson } from "./output.js";
 import type { GateResult } from "./result.js";
 
 const DEFAULT_FOLDER = ".passgate";
+const BATCH = 500;
 
 /** Makes the output folder: `out` if given, else `.passgate/NAME`, which git ignores. */
 export function outputFolder(out: string | undefined, name: string): string {
@@ -23,9 +24,15 @@ export function outputFolder(out: string | undefined, name: string): string {
   return folder;
 }
 
+/** In batches, since one string of all the runs would double the memory that a large canary needs. */
+function writeRuns(file: string, runs: readonly Run[]): void {
+  writeFileSync(file, "");
+  for (let i = 0; i < runs.length; i += BATCH) appendFileSync(file, toJsonLines(runs.slice(i, i + BATCH)));
+}
+
 /** Writes the verdict, each side's runs and the reports. */
 export async function publish(out: string, verdict: Verdict, runs: Record<Side, Run[]>): Promise<GateResult> {
-  for (const side of SIDES) writeFileSync(join(out, `${side}.jsonl`), toJsonLines(runs[side]));
+  for (const side of SIDES) writeRuns(join(out, `${side}.jsonl`), runs[side]);
   writeFileSync(join(out, "verdict.json"), `${JSON.stringify(verdict, null, 2)}\n`);
   await writeReports(out, verdict, runs);
   return { verdict, out };

@@ -8,6 +8,8 @@ import { widestFirst } from "../report/headline.js";
 import { towardsWorse } from "../report/metrics.js";
 import type { Labelling } from "./api.js";
 
+const BROKEN_BASELINE = ["baseline-does-not-start", "baseline-crashes"];
+
 /** Keeps the record to about two thirds of a comment. */
 const LONGEST_LIST = 20_000;
 
@@ -37,11 +39,12 @@ export function shortHash(...parts: unknown[]): string {
 }
 
 /** What a label would have to cover. Missing evidence alone cannot be accepted, unless the baseline is broken. */
-export function findingsOf({ status, rows, warnings }: Verdict): Finding[] {
-  const brokenBaseline = warnings.some(({ code }) => code === "baseline-does-not-start");
+export function findingsOf({ status, rows, warnings, totals }: Verdict): Finding[] {
+  const candidateWorks = totals.candidate.crashes < totals.candidate.runs / 2;
+  const brokenBaseline = candidateWorks && warnings.some(({ code }) => BROKEN_BASELINE.includes(code));
   if (status === "pass" || (status === "inconclusive" && !brokenBaseline)) return [];
   return [
-    ...warnings.filter(({ preventsPass, code }) => preventsPass || code === "baseline-does-not-start"),
+    ...warnings.filter(({ preventsPass }) => preventsPass),
     ...rows.filter((row) => row.status === "regression").toSorted(widestFirst),
   ];
 }

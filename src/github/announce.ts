@@ -88,5 +88,8 @@ export async function announce(inputs: Inputs, api: Api | undefined, verdict: Ve
 /** There is no verdict. The comment is replaced too, so that an earlier pass does not stand. */
 export async function announceFailure(inputs: Inputs, api: Api | undefined, reason: string): Promise<void> {
   const text = markdown([{ paragraph: [{ strong: ["Not evaluated."] }, ` ${excerpt(reason, 3000)}`] }]);
-  await show(inputs, await threadFor(inputs, api, []), true, () => text);
+  const { task } = inputs;
+  // The job that merges the shards speaks for them.
+  const thread = task.mode === "run" && task.shard ? undefined : await threadFor(inputs, api, []);
+  await show(inputs, thread, true, () => text);
 }

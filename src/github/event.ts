@@ -29,6 +29,18 @@ export function refuseUntrustedEvent(): void {
   );
 }
 
+export function getsNoSecrets(): boolean {
+  const { base, head } = context.payload.pull_request ?? { number: 0 };
+  return head?.repo?.full_name !== base?.repo?.full_name || context.actor === "dependabot[bot]";
+}
+
+export function withheld(secrets: readonly string[]): InputError {
+  return new InputError(
+    `The suite needs ${secrets.join(" and ")}, and GitHub keeps secrets from forks and Dependabot. ` +
+      "A maintainer can review the change and push it to a branch of this repository.",
+  );
+}
+
 /** Lets git fetch with the token, without writing it to the checkout or to a command line. */
 export function fetchEnvFor(token: string | undefined): Record<string, string> {
   if (token === undefined) return {};

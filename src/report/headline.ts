@@ -1,4 +1,5 @@
 // The first lines of every report: the verdict in a sentence, and what a reader must not miss.
+import { grouped } from "../compare/scope.js";
 import type { Row, Verdict, Warning } from "../compare/verdict.js";
 import { counted, excerpt } from "../input/plain.js";
 import { joined, listed, markOf, named, type Phrase } from "./document.js";
@@ -135,7 +136,11 @@ function isUrgent({ preventsPass, code }: Warning): boolean {
 export function cautions(verdict: Verdict, limit: number): Phrase[] {
   const missing = verdict.warnings.filter(isUrgent).map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]);
   const suspicious = verdict.rows.filter((row) => markOf(row) === "suspicious").toSorted(widestFirst);
-  const unproven = listed(suspicious.map((row) => finding(row, verdict)));
+  const places = [...grouped(suspicious, ({ scope, name }) => `${scope} ${name}`).values()];
+  const unproven = listed(
+    places.map((rows) => inWords(rows, verdict)),
+    5,
+  );
   const changes = (verdict.suite?.changes ?? []).map((change) => [excerpt(change, LONGEST_MESSAGE)]);
   return [
     ...atMost(missing, limit),

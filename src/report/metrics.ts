@@ -37,7 +37,7 @@ export function sideNames({ labels, mode }: Verdict): Record<Side, string> {
     : { baseline: "baseline", candidate: "candidate" };
 }
 
-export function metricTitle({ metric, perPassedRun }: Pick<Row, "metric" | "perPassedRun">): Phrase {
+export function metricTitle({ metric, perPassedRun, assumesIndependence }: Partial<Row> & { metric: string }): Phrase {
   if (isAmount(metric)) {
     if (perPassedRun) return [`${AMOUNTS[metric]} per passed run`];
     return [metric === "cost" || metric === "tokens" ? `${AMOUNTS[metric]} per run` : `${AMOUNTS[metric]}`];
@@ -45,6 +45,7 @@ export function metricTitle({ metric, perPassedRun }: Pick<Row, "metric" | "perP
   if (metric === "pass^1") return ["Pass rate"];
   if (metric === "runaways") return ["Runaway runs"];
   if (metric === "starts") return ["Starts"];
+  if (assumesIndependence) return [`${metric}, if runs are independent`];
   return isPassRate(metric) ? [metric] : [named(metric)];
 }
 

@@ -62,10 +62,8 @@ export function overview(verdict: Verdict): Table {
   const metrics = new Set(["pass^1", gatesOnAtK ? atK : `pass^${verdict.k}`, "cost", "tokens", "steps"]);
   if (matters("latency")) metrics.add("latency");
   const columns = [...metrics].flatMap((metric) => overall.filter((row) => row.metric === metric && hasFigures(row)));
-  const title = (row: Row): Phrase =>
-    verdict.mode === "canary" && /^pass\^(?!1$)/.test(row.metric) ? [`${row.metric} if independent`] : metricTitle(row);
   return {
-    head: [["Category"], ...columns.map(title)],
+    head: [["Category"], ...columns.map(metricTitle)],
     rows: (columns.length === 0 ? [] : groups).map((group) => [
       groupTitle(group, verdict),
       ...columns.map(({ metric }) => cell(group.find((row) => row.metric === metric))),

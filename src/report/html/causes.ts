@@ -38,7 +38,7 @@ export function causesSection(verdict: Verdict, runs: Record<Side, Run[]>): Cont
         html`<span class="quiet">${names[side]}</span><span><i class="bar ${side}" style="width:${extent(counts[side].share / longest)}"></i></span>
 <span class="figures">${percent(counts[side].share)} <span class="quiet">(${whole(counts[side].runs)})</span></span>`,
     );
-    return html`<li><button type="button" class="link" data-cause="${cause}">${phrase(causeInWords(cause))}</button>
+    return html`<li><button type="button" class="link" data-cause="${JSON.stringify(cause)}">${phrase(causeInWords(cause))}</button>
 <div class="shares">${bars}</div></li>`;
   });
   return section(

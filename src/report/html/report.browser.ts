@@ -58,7 +58,7 @@ function start(runs: Runs): void {
     } else if (cause !== undefined) {
       form.reset();
       const select = find<HTMLSelectElement>("select[name=cause]");
-      select.value = cause;
+      select.value = JSON.parse(cause);
       drawLines();
       find("#runs").scrollIntoView();
       select.focus({ preventScroll: true });

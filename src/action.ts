@@ -1,0 +1,61 @@
+import { dirname, resolve } from "node:path";
+import { setFailed, setOutput } from "@actions/core";
+import { note } from "./commands/output.js";
+import { printVerdict } from "./commands/publish.js";
+import type { GateResult } from "./commands/result.js";
+import { announce, announceFailure } from "./github/announce.js";
+import { Api } from "./github/api.js";
+import { eventBaseline, fetchEnvFor, getsNoSecrets, refuseUntrustedEvent, withheld } from "./github/event.js";
+import { type Inputs, readInputs } from "./github/inputs.js";
+import { InputError, messageOf } from "./input/error.js";
+import { plainText } from "./input/plain.js";
+
+/** Undefined for a shard, and for filling the store. */
+async function evaluate({ task, suite, out, token }: Inputs, api: Api | undefined): Promise<GateResult | undefined> {
+  if (task.mode === "compare") {
+    const settings = suite === undefined ? undefined : (await (await import("./suite/load.js")).readSuite(suite)).gate;
+    return (await import("./commands/compare.js")).compareFiles({ ...task, settings, out });
+  }
+  refuseUntrustedEvent();
+  if (task.mode === "canary") return (await import("./commands/canary.js")).runCanary({ ...task, suite, out });
+
+  const [{ MissingSecrets, runGate }, { findSuite }] = await Promise.all([
+    import("./commands/run.js"),
+    import("./suite/load.js"),
+  ]);
+  const fetchEnv = fetchEnvFor(token);
+  // The repository may be checked out into a folder of the workspace.
+  const cwd = dirname(findSuite(suite));
+  const implied = task.baseline || task.fillStore ? {} : await eventBaseline({ cwd, env: fetchEnv }, api);
+  return runGate({ ...task, ...implied, suite, out, fetchEnv }).catch((error) => {
+    throw error instanceof MissingSecrets && getsNoSecrets() ? withheld(error.names) : error;
+  });
+}
+
+function reasonFor(error: unknown): string {
+  if (error instanceof InputError || (error instanceof Error && "syscall" in error)) return error.message;
+  note(error instanceof Error ? String(error.stack) : String(error));
+  return `Unexpected error. Please report it: ${messageOf(error)}`;
+}
+
+async function main(): Promise<void> {
+  const inputs = readInputs();
+  const api = inputs.token === undefined ? undefined : new Api(inputs.token);
+  let result: GateResult | undefined;
+  try {
+    result = await evaluate(inputs, api);
+  } catch (error) {
+    const reason = reasonFor(error);
+    setFailed(plainText(`Not evaluated. ${reason}`));
+    setOutput("status", "inconclusive");
+    return announceFailure(inputs, api, reason);
+  }
+  if (!result) return;
+  printVerdict(result, "text");
+  setOutput("status", result.verdict.status);
+  setOutput("verdict", resolve(result.out, "verdict.json"));
+  setOutput("report", resolve(result.out, "report.html"));
+  await announce(inputs, api, result.verdict, result.out);
+}
+
+await main().catch((error) => setFailed(plainText(reasonFor(error))));

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { github, runAction } from "../support/action.mjs";
+import { project } from "../support/project.mjs";
+import { otlpLines, rollout } from "../support/traffic.mjs";
+
+const DEPLOYMENT = { event: "workflow_dispatch", payload: {} };
+const dearer = ({ canary }) => (canary ? { tokens: 3000 } : {});
+
+test("a canary comments on the named issue and fails the step, whatever its labels", async () => {
+  const runs = [...rollout(600, dearer)];
+  const workspace = project({ "a.jsonl": otlpLines(runs.slice(0, 300)), "b.jsonl": otlpLines(runs.slice(300)) });
+  const api = await github();
+  const inputs = { mode: "canary", traces: "a.jsonl\n\nb.jsonl\n", stable: "v1", canary: "v2", issue: "#7" };
+  await runAction(workspace, api, inputs, DEPLOYMENT);
+  api.addLabel("passgate-accept");
+  const { exitCode, outputs, summary } = await runAction(workspace, api, inputs, DEPLOYMENT);
+  expect([exitCode, outputs.status]).toEqual([1, "regression"]);
+  expect(summary).toMatch(/^\*\*Roll back: cost rose/);
+  expect(api.comments.map(({ body }) => body.split("\n")[0])).toEqual([summary.split("\n")[0]]);
+});
+
+test("an empty export is inconclusive, and with no issue named there is no comment", async () => {
+  const api = await github();
+  const inputs = { mode: "canary", traces: "empty.jsonl", stable: "v1", canary: "v2" };
+  const { exitCode, outputs } = await runAction(project({ "empty.jsonl": "" }), api, inputs, DEPLOYMENT);
+  expect([exitCode, outputs.status, api.requests]).toEqual([1, "inconclusive", []]);
+});

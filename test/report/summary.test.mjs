@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { project } from "../support/project.mjs";
+import { dearer, recorded, skipsPolicy, together } from "../support/recorded.mjs";
+
+async function report(change, { baseline = recorded(), size, format = "markdown" } = {}) {
+  const folder = project({ main: baseline, new: recorded(change, size) });
+  const { stdout } = await folder.passgate(["compare", "main", "new", "--format", format, "--out", "out"]);
+  return { folder, text: stdout, first: stdout.split("\n")[0] };
+}
+
+const fails = { checks: { outcome: false, "must_call:search_policies": true } };
+
+test("the comment gives the cause in one sentence, then the figures, a path and folded details", async () => {
+  const { first, text, folder } = await report(together(skipsPolicy, dearer(1.9)));
+  expect(first).toBe(
+    "**Blocked: `search_policies` is skipped in 25% of runs (main: never), and cost rose 1.9×.** Outcomes show no clear change.",
+  );
+  expect(text).toContain("| **All** (12 cases) | 🔴 100% → 75% | 🔴 100% → 21% | 🔴 $0.011 → $0.020 | ~ 4.9 → 4.9 |");
+  expect(text).toContain("on main: get_order › search_policies › refund. On new: get_order › refund.");
+  expect(text.split("<details>")[0]).not.toMatch(/interval|p95/);
+  expect(text.split("<details>")[1]).toMatch(/95% interval.*p95/);
+  expect(folder.read("out/report.md")).toBe(`${text}\n`);
+});
+
+test.each([
+  [dearer(1.3), "Blocked: cost rose 30%. Outcomes show no clear change."],
+  [
+    (run) => (run.category === "late" && run.trial < 6 ? fails : {}),
+    /^Blocked: the pass rate fell from 100% to 63%\. .*in late\./,
+  ],
+  [
+    dearer(0.5),
+    /^Passed: no regression was found\. Cost fell 50%\. A drop in pass rate of more than [\d.]+pt is ruled out\.$/,
+  ],
+])("the first line of change %#", async (change, expected) => {
+  expect((await report(change, { format: "text" })).first).toMatch(expected);
+});
+
+test("a pass says what could still be hiding in each category", async () => {
+  expect((await report()).text).toMatch(/could still be hiding: up to [\d.]+pt in `damaged` and [\d.]+pt in `late`/);
+});
+
+test("what is missing stands right under the verdict", async () => {
+  const { text } = await report(() => ({ cost: undefined }));
+  expect(text).toMatch(/^\*\*Inconclusive: [^\n]*\n\n- [^\n]*cost/);
+});
+
+test("what still looks worse stands right under a pass", async () => {
+  const size = { cases: 120, trials: 4 };
+  const { text } = await report((_, index) => (index === 3 ? fails : {}), {
+    baseline: recorded(undefined, size),
+    size,
+  });
+  expect(text.split("\n\n")[1]).toMatch(/Suspicious, but not proven:.*fell from 100% to 0% in case `case-3`/);
+});
+
+test("a rare failure is never rounded to nothing", async () => {
+  const size = { cases: 100, trials: 8 };
+  const once = (run, index) => (index === 0 && run.trial === 0 ? fails : {});
+  expect((await report(once, { baseline: recorded(undefined, size), size })).text).toContain("100% → 99.9%");
+});
+
+test.each([
+  ["pass", undefined, 'failures="0" errors="0"'],
+  ["regression", dearer(2), 'failures="4" errors="0"'],
+  ["inconclusive", () => ({ cost: undefined }), 'failures="0" errors="1"'],
+])("JUnit's counts agree with a verdict of %s", async (_, change, counts) => {
+  const { folder } = await report(change);
+  expect(folder.read("out/junit.xml").split("\n")[1]).toContain(counts);
+});
