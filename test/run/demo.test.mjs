@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { project } from "../support/project.mjs";
+
+test("the demo passes a harmless edit, blocks the short prompt and rolls it back", async () => {
+  const folder = project();
+  const { exitCode, stdout } = await folder.passgate(["demo"]);
+  expect(exitCode).toBe(0);
+  expect(stdout).toContain("simulated");
+  const verdictOf = (name) => JSON.parse(folder.read(`.passgate/demo/${name}/verdict.json`));
+  expect(verdictOf("harmless").status).toBe("pass");
+  for (const name of ["blocked", "rollout"]) {
+    const found = verdictOf(name).rows.filter(({ scope, status }) => scope === "overall" && status === "regression");
+    expect(found.map(({ metric }) => metric)).toEqual(expect.arrayContaining(["cost", "steps"]));
+  }
+  expect(stdout).toMatch(/Blocked: search_policies is skipped/);
+});

@@ -1,0 +1,222 @@
+import { expect, test } from "vitest";
+import { gate, gated, reasonsOf, spansOf, TOOLS, WORLD } from "../support/gate.mjs";
+
+// The agent acts out the script in its input, so that one run grades many behaviours.
+const ACTOR = `
+const { calls = [], ...reply } = JSON.parse(task.input);
+await Promise.all(calls.map(([name, args]) => task.call(name, args).catch(() => {})));
+if (reply.crash) throw new Error("boom");
+return { output: "", ...reply };`;
+const CUSTOM = `
+import assert from "node:assert";
+export default ({ reply, state }) => reply === "ok" && state.refunds.length === 0;
+export const explained = () => ({ passed: false, reason: "too curt" });
+export const asserting = ({ tools }) => { assert.equal(tools.length, 1); return true; };`;
+
+const lookup = ["lookup", { id: "1" }];
+const refund = (order, amount) => ["refund", { order, amount }];
+const number = (output, value) => [{ output }, { reply: { number: value } }, { "reply:number": true }];
+const ROWS = {
+  "exact refunds": [
+    { calls: [refund("1", 5), refund("2", 7)] },
+    { state: { refunds: [{ order: "2" }, { amount: 5 }] } },
+    { state: true, outcome: true },
+  ],
+  "loose before strict": [
+    { calls: [refund("1", 5), refund("1", 7)] },
+    { state: { refunds: [{ order: "1" }, { order: "1", amount: 5 }] } },
+    { state: true },
+  ],
+  "extra refund": [
+    { calls: [refund("1", 5), refund("2", 7)] },
+    { state: { refunds: [{ order: "1" }] } },
+    { state: false, outcome: false },
+  ],
+  "wrong amount": [{ calls: [refund("1", 6)] }, { state: { refunds: [{ order: "1", amount: 5 }] } }, { state: false }],
+  "fresh world": [{}, { state: { refunds: [] } }, { state: true }],
+  "own state": [{ state: { done: true } }, { state: { done: true } }, { state: true }],
+  "added entry": [
+    { state: { byId: { a: 1, b: 2 } } },
+    { state: { byId: { a: 1 } } },
+    { state: false },
+    { state: { byId: {} } },
+  ],
+  contains: [
+    { output: "Your REFUND isn’t late" },
+    { reply: { contains: ["refund", "isn't"] } },
+    { "reply:contains": true },
+  ],
+  "contains all": [{ output: "refund" }, { reply: { contains: ["refund", "sorry"] } }, { "reply:contains": false }],
+  equals: [{ output: " yes\n" }, { reply: { equals: "yes" } }, { "reply:equals": true }],
+  "equals in case": [{ output: "Yes" }, { reply: { equals: "yes" } }, { "reply:equals": false }],
+  matches: [{ output: "Ticket AB-12" }, { reply: { matches: "(?i)ab-\\d+$" } }, { "reply:matches": true }],
+  thousands: number("From 3 pallets we get 12,975 boxes.", 12975),
+  negative: number("The balance is -$1,204.50.", -1204.5),
+  range: number("It takes 3-5 days", 5),
+  list: number("Try 1,2,3", 3),
+  fraction: number("about .5", 0.5),
+  "not the last": [{ output: "12975, or 3 more" }, { reply: { number: 12975 } }, { "reply:number": false }],
+  custom: [{ output: "ok" }, { custom: "./checks.mjs" }, { custom: true, outcome: true }],
+  "custom reason": [{}, { custom: "./checks.mjs:explained" }, { custom: false }],
+  "custom throws": [{}, { custom: "./checks.mjs:asserting" }, { custom: false }],
+  "all named": [
+    { calls: [refund("1", 5), lookup], steps: 9, cost: 0.5 },
+    {
+      must_call: "escalate",
+      must_not_call: ["refund"],
+      before: { lookup: "refund" },
+      max_steps: 8,
+      max_cost: "$0.10",
+      reply: { contains: "ok" },
+    },
+    {
+      "must_call:escalate": false,
+      "must_not_call:refund": false,
+      "before:lookup:refund": false,
+      max_steps: false,
+      max_cost: false,
+      "reply:contains": false,
+    },
+  ],
+  "at the limits": [
+    { calls: [lookup], steps: 8, cost: 0.1 },
+    { before: { lookup: "refund" }, max_steps: 8, max_cost: 0.1 },
+    { "before:lookup:refund": true, max_steps: true, max_cost: true },
+  ],
+  arguments: [
+    { calls: [refund("1", 5)] },
+    { must_call: [{ tool: "refund", arguments: { amount: 5 } }] },
+    { "must_call:refund": true },
+  ],
+  "other arguments": [
+    { calls: [refund("1", 6)] },
+    { must_call: [{ tool: "refund", arguments: { amount: 5 } }] },
+    { "must_call:refund": false },
+  ],
+  "too few calls": [{ calls: [lookup] }, { must_call: [{ tool: "lookup", times: 2 }] }, { "must_call:lookup": false }],
+  twice: [{ calls: [lookup, lookup, ["lookup", { id: "2" }]] }, {}, { no_repeats: true, valid_arguments: true }],
+  "three times": [{ calls: [lookup, refund("1", 5), lookup, lookup] }, {}, { no_repeats: false }],
+  "bad arguments": [{ calls: [["lookup", { id: 1 }]] }, {}, { valid_arguments: false }],
+  "invented tool": [{ calls: [["teleport", {}]] }, {}, { valid_arguments: false }],
+  "number from tool": [
+    { calls: [lookup], output: "12,975 boxes" },
+    { uses_result: "lookup", reply: { number: 12975 } },
+    { "uses_result:lookup": true },
+  ],
+  "number from head": [
+    { calls: [lookup], output: "It is 42" },
+    { uses_result: "lookup", reply: { number: 42 } },
+    { "uses_result:lookup": false, outcome: true },
+  ],
+  "text from tool": [
+    { calls: [lookup], output: "It is with Kestrel Post." },
+    { uses_result: "lookup" },
+    { "uses_result:lookup": true },
+  ],
+  "echo of input": [
+    { calls: [lookup], output: "Order 1 is fine." },
+    { uses_result: "lookup" },
+    { "uses_result:lookup": false },
+  ],
+  "no steps seen": [{}, { max_steps: 3 }, { max_steps: null }],
+};
+
+test("every check is evaluated and named", async () => {
+  // The script reaches the agent by id here, since uses_result reads the input.
+  const scripts = Object.fromEntries(Object.entries(ROWS).map(([id, [script]]) => [id, script]));
+  const cases = Object.entries(ROWS).map(([id, [, checks, , more]]) => ({
+    id,
+    input: "About order 1",
+    expect: checks,
+    ...more,
+  }));
+  const actor = ACTOR.replace("JSON.parse(task.input)", `${JSON.stringify(scripts)}[task.case]`);
+  const repo = gated(actor, { world: WORLD, cases }, { "tools.mjs": TOOLS, "checks.mjs": CUSTOM });
+  const { candidate } = await gate(repo);
+  for (const [id, [, , wanted]] of Object.entries(ROWS)) {
+    const runs = candidate.filter((run) => run.case === id);
+    expect(runs.length, id).toBeGreaterThanOrEqual(4);
+    for (const run of runs) expect.soft(run.checks, id).toMatchObject(wanted);
+    const values = Object.values(wanted);
+    expect.soft(runs[0].passed, id).toBe(values.includes(null) ? undefined : !values.includes(false));
+  }
+  expect(reasonsOf(repo, "extra refund").state).toBe('refunds: unexpected {"order":"2","amount":7}');
+  expect(reasonsOf(repo, "wrong amount").state).toBe("refunds[0].amount: expected 5, found 6");
+  expect(reasonsOf(repo, "custom reason").custom).toBe("too curt");
+  expect(reasonsOf(repo, "bad arguments").valid_arguments).toContain("id must be string");
+
+  const spans = spansOf(repo, candidate.find((run) => run.case === "all named").trace);
+  expect(spans.map(({ name }) => name.split(" ")[0])).toEqual(["invoke_agent", "execute_tool", "execute_tool"]);
+  expect(spans[1].attributes).toContainEqual({ key: "gen_ai.tool.name", value: { stringValue: "refund" } });
+});
+
+test("a case overrides a limit or a switch, and its category adds checks", async () => {
+  const suite = {
+    world: WORLD,
+    always: { max_steps: 2 },
+    categories: { polling: { expect: { must_call: "lookup", no_repeats: false } } },
+    cases: [
+      {
+        id: "poll",
+        category: "polling",
+        input: JSON.stringify({ calls: [lookup, lookup, lookup], steps: 4 }),
+        expect: { max_steps: 5 },
+      },
+    ],
+  };
+  const { candidate } = await gate(gated(ACTOR, suite, { "tools.mjs": TOOLS }));
+  expect(candidate[0].checks).toEqual({ valid_arguments: true, "must_call:lookup": true, max_steps: true });
+});
+
+test("a crash fails the outcome and keeps a rule that it broke, but is not blamed for calls it never reached", async () => {
+  const input = JSON.stringify({ calls: [refund("1", 5)], crash: true });
+  const cases = [
+    { id: "a", input, expect: { must_call: "lookup", must_not_call: "refund", reply: { contains: "ok" } } },
+  ];
+  const { candidate } = await gate(gated(ACTOR, { world: WORLD, cases }, { "tools.mjs": TOOLS }));
+  expect(candidate[0]).toMatchObject({ passed: false, error: { kind: "agent", message: "boom" } });
+  expect(candidate[0].checks).toEqual({ outcome: false, "must_not_call:refund": false });
+});
+
+test("a path check with no trace is missing evidence, not zero steps and not a failure", async () => {
+  const { exitCode, candidate } = await gate(gated('return "ok";', { always: { must_call: ["lookup"] } }));
+  expect(exitCode).toBe(3);
+  expect(candidate[0].checks["must_call:lookup"]).toBeNull();
+  expect(candidate[0]).not.toHaveProperty("steps");
+  expect(candidate[0]).not.toHaveProperty("passed");
+});
+
+test("a scripted customer answers in turns and through ask_customer, and a tool can fail once", async () => {
+  const body = `
+    if (task.messages.length > 1) return { output: task.messages.map((m) => m.content).join("|"), steps: 2 };
+    const id = await task.call("ask_customer", { question: "What is your Order Number?" });
+    const first = await task.call("lookup", { id }).catch((error) => error.message);
+    return { output: first + " " + (await task.call("lookup", { id })).id, steps: 3 };`;
+  const customer = [{ when: "never asked", say: "unused" }, { when: "order number", say: "4471" }, "Thanks"];
+  const cases = [
+    {
+      id: "a",
+      input: "Hi",
+      customer,
+      fail: { lookup: { error: "timeout", times: 1 } },
+      expect: { reply: { equals: "Hi|timeout 4471|Thanks" } },
+    },
+  ];
+  const { candidate } = await gate(gated(body, { world: WORLD, cases }, { "tools.mjs": TOOLS }));
+  expect(candidate[0]).toMatchObject({ passed: true, steps: 5, tools: ["ask_customer", "lookup", "lookup"] });
+});
+
+test("before_trial, verify and after_trial run around each trial, one trial at a time", async () => {
+  const agent = { before_trial: "test ! -e work && mkdir work", after_trial: "rm -r work" };
+  const cases = ["a", "b", "c"].map((id) => ({
+    id,
+    input: "Fix it",
+    expect: { verify: 'grep -q "$PASSGATE_CASE" work/fix' },
+  }));
+  const repo = gated('fs.writeFileSync("work/fix", task.case); return "done";', { agent, cases });
+  repo.edit("agent.mjs", "task.case", '"x"');
+  const { exitCode, baseline, candidate, blocked } = await gate(repo);
+  expect([exitCode, blocked]).toEqual([1, expect.arrayContaining(["verify"])]);
+  expect(baseline.every((run) => run.passed)).toBe(true);
+  expect(candidate.some((run) => run.error)).toBe(false);
+});
