@@ -17,6 +17,7 @@ export class Pace {
   readonly #most: number;
   #rounds = 0;
   #successes = 0;
+  readonly #faultyCases = new Set<string>();
 
   constructor(concurrency: number) {
     this.limit = concurrency;
@@ -27,14 +28,20 @@ export class Pace {
     return this.#rounds >= MOST_ROUNDS;
   }
 
+  newBatch(): void {
+    this.#faultyCases.clear();
+  }
+
   finished(): void {
     this.#rounds = 0;
     if (++this.#successes % SUCCESSES_PER_RAISE === 0) this.limit = Math.min(this.limit + 1, this.#most);
   }
 
   /** `round` is the round in which the trial began: those that were already under way bring no news. */
-  faulted({ retryAfterMs }: Fault, round: number): void {
-    if (round !== this.round) return;
+  faulted({ retryAfterMs }: Fault, round: number, caseId: string): void {
+    // One case that always faults, say on a content filter, is no outage.
+    if (round !== this.round || (retryAfterMs === undefined && this.#faultyCases.has(caseId))) return;
+    this.#faultyCases.add(caseId);
     this.round++;
     this.#rounds++;
     if (retryAfterMs !== undefined) {

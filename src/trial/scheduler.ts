@@ -57,7 +57,7 @@ export async function runBatches(
     const { run, spans, fault } = await rig.run(request, signal);
     journal.add(request.side, run, spans, await rig.takeOverhead());
     if (fault) {
-      pace.faulted(fault, round);
+      pace.faulted(fault, round, request.case);
       lastFault = run.error?.message ?? "";
     } else {
       pace.finished();
@@ -75,6 +75,7 @@ export async function runBatches(
 
   async function runBatch(batch: readonly TrialRequest[]): Promise<Warning | undefined> {
     const total = attempts(journal) + batch.length;
+    pace.newBatch();
     await rig.warm(batch);
     for (const request of batch) {
       for (;;) {
