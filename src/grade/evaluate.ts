@@ -59,7 +59,9 @@ function evaluate(check: Check, run: Trajectory, evidence: Evidence, checks: rea
       return run.cost > check.limit + 1e-12
         ? failed(`$${+run.cost.toPrecision(4)}, over the limit of $${check.limit}.`)
         : HELD;
-    default:
+    case "custom":
+    case "verify":
+    case "reply:similar":
       return evidence.awaited?.get(check);
   }
 }
