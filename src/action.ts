@@ -9,6 +9,7 @@ import { eventBaseline, fetchEnvFor, getsNoSecrets, refuseUntrustedEvent, withhe
 import { type Inputs, readInputs } from "./github/inputs.js";
 import { InputError, messageOf } from "./input/error.js";
 import { plainText } from "./input/plain.js";
+import { Fault } from "./runs/fault.js";
 
 /** Undefined for a shard, and for filling the store. */
 async function evaluate({ task, suite, out, token }: Inputs, api: Api | undefined): Promise<GateResult | undefined> {
@@ -33,7 +34,8 @@ async function evaluate({ task, suite, out, token }: Inputs, api: Api | undefine
 }
 
 function reasonFor(error: unknown): string {
-  if (error instanceof InputError || (error instanceof Error && "syscall" in error)) return error.message;
+  if (error instanceof InputError || error instanceof Fault) return error.message;
+  if (error instanceof Error && "syscall" in error) return error.message;
   note(error instanceof Error ? String(error.stack) : String(error));
   return `Unexpected error. Please report it: ${messageOf(error)}`;
 }

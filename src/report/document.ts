@@ -2,7 +2,7 @@
 import type { Row } from "../compare/verdict.js";
 import { excerpt } from "../input/plain.js";
 
-export type Mark = Row["status"] | "suspicious";
+export type Mark = Row["status"] | "suspicious" | "ungated";
 
 export type Inline = string | { code: string } | { strong: Phrase } | { mark: Mark };
 export type Phrase = Inline[];
@@ -30,7 +30,12 @@ export function listed(phrases: readonly Phrase[], limit = 3): Phrase {
 }
 
 export function markOf(row: Row): Mark {
-  return row.suspicious && row.status !== "regression" ? "suspicious" : row.status;
+  if (row.suspicious && row.status !== "regression") return "suspicious";
+  const none = row.change?.kind === "ratio" ? 1 : 0;
+  const clearlyMoved = (row.change?.low ?? none) > none || (row.change?.high ?? none) < none;
+  return row.status === "unchanged" && row.p === undefined && row.scope !== "case" && clearlyMoved
+    ? "ungated"
+    : row.status;
 }
 
 export const MARK_WORDS: Record<Mark, string> = {
@@ -38,6 +43,7 @@ export const MARK_WORDS: Record<Mark, string> = {
   suspicious: "suspicious",
   improvement: "better",
   unchanged: "no clear change",
+  ungated: "changed, but not gated",
   unknown: "unknown",
 };
 
@@ -46,6 +52,7 @@ export const MARK_SIGNS: Record<Mark, string> = {
   suspicious: "!",
   improvement: "✓",
   unchanged: "~",
+  ungated: "•",
   unknown: "?",
 };
 

@@ -48,7 +48,7 @@ export function figure(metric: string, value: number | null | undefined): string
 }
 
 export function changeSize(kind: Change["kind"], value: number): string {
-  if (kind === "ratio") return times(value);
+  if (kind === "ratio") return value < 10 ? `${value.toFixed(2)}×` : times(value);
   const size = points(value);
   return size === "0pt" ? size : `${value < 0 ? "−" : "+"}${size}`;
 }

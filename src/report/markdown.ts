@@ -14,6 +14,7 @@ const MARKS: Record<Mark, string> = {
   suspicious: "⚠️",
   improvement: "✅",
   unchanged: "~",
+  ungated: "•",
   unknown: "?",
 };
 

@@ -89,7 +89,7 @@ function folds(verdict: Verdict, limit: number): Block[] {
   };
   const figures = rowGroups(verdict)
     .flat()
-    .filter((row) => hasFigures(row) && (row.scope === "overall" || !isCheck(row.metric) || urgency(row) < 3));
+    .filter((row) => hasFigures(row) && (row.scope === "overall" || !isCheck(row.metric) || urgency(row) < 4));
   const differs = (row: Row): boolean => urgency(row) < 3 || row.baseline !== 1 || row.candidate !== 1;
   const cases = mostUrgentFirst(verdict.rows.filter((row) => row.scope === "case" && differs(row)));
   const marks = [...new Set(mostUrgentFirst(figures).map(markOf))];
@@ -114,7 +114,7 @@ export function summary(verdict: Verdict, { limit, folding, accepted, remark }: 
   const remarks = listBlocks(atMost(notes(verdict), limit));
   if (verdict.skipped) return [...first, ...remarks];
   const findings = folding ? [] : otherFindings(verdict);
-  const examples = (verdict.examples ?? []).slice(0, Math.min(limit, 2));
+  const examples = (verdict.examples ?? []).slice(0, 1);
   return [
     ...first,
     ...tableBlocks(overview(verdict), Math.min(limit, 20)),

@@ -6,7 +6,7 @@ import { changeSize, figure, interval, pValue, UNKNOWN } from "./figures.js";
 import { widestFirst } from "./headline.js";
 import { metricTitle, sideNames } from "./metrics.js";
 
-const URGENCY = ["regression", "suspicious", "improvement", "unchanged", "unknown"];
+const URGENCY = ["regression", "suspicious", "improvement", "ungated", "unchanged", "unknown"];
 
 export function urgency(row: Row): number {
   return URGENCY.indexOf(markOf(row));

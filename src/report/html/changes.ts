@@ -50,7 +50,8 @@ function line(row: Row, reach: Reach): Content {
   const { change, p, level, p95, metric } = row;
   const fine = [
     p !== undefined && `p ${pValue(p)}${level ? `, blocks below ${pValue(level)}` : ""}`,
-    row.advice && "advice only",
+    p === undefined && row.status !== "regression" && "not gated",
+    row.critical && "a critical check",
     row.couldHide !== undefined && row.status !== "regression" && `could hide ${points(row.couldHide)}`,
   ];
   return html`<li class="change ${markOf(row)}">

@@ -9,6 +9,7 @@ import { section } from "./blocks.js";
 import { across, chart, rounded, WIDTH } from "./chart.js";
 import { type Content, html } from "./markup.js";
 
+const MOST_RUNS = 10_000;
 const BINS = 32;
 const BAR_HEIGHT = 56;
 const FLOORS = { baseline: 76, candidate: 154 };
@@ -71,12 +72,15 @@ function histogram(measured: Metric, verdict: Verdict, runs: Record<Side, Run[]>
 }
 
 export function distributionsSection(verdict: Verdict, runs: Record<Side, Run[]>): Content {
+  const spaced = (all: Run[]): Run[] => all.filter((_, i) => i % Math.ceil(all.length / MOST_RUNS) === 0);
+  const drawn = { baseline: spaced(runs.baseline), candidate: spaced(runs.candidate) };
+  const isSample = SIDES.some((side) => runs[side].length > MOST_RUNS);
   const metrics = [COST, TOKENS, STEPS, LATENCY].filter(({ name }) => overallRow(verdict, name));
-  const charts = metrics.map((metric) => histogram(metric, verdict, runs));
+  const charts = metrics.map((metric) => histogram(metric, verdict, drawn));
   return section(
     "distributions",
     "Distributions",
-    "The share of runs at each value. The last bar includes everything beyond it.",
+    `The share of runs at each value${isSample ? ", in an evenly spaced sample" : ""}. The last bar includes everything beyond it.`,
     charts.some(Boolean) && html`<div class="charts">${charts}</div>`,
   );
 }

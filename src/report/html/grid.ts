@@ -12,8 +12,6 @@ import { readTimelines } from "./timelines.js";
 
 const MOST_CELLS = 48;
 const LONGEST_PATH = 200;
-
-/** Every line's pair is embedded. Other traces are added, the worst lines' first, until there are this many. */
 const ENOUGH_TRACES = 600;
 
 const MARK_ORDER: Mark[] = ["regression", "suspicious", "unchanged", "unknown", "improvement"];
@@ -26,16 +24,20 @@ function typical(runs: readonly Run[], fit: (run: Run) => number): Run | undefin
   return fitting[fitting.length >> 1];
 }
 
-/** Evenly spaced runs, with the chosen one and an example of each cause among them. */
-function thinned(runs: Run[], chosen: Run | undefined): Run[] {
+/** Evenly spaced runs, with an example of each cause and those that `isSpecial` among them. */
+function thinned(runs: Run[], isSpecial: (run: Run) => boolean): Run[] {
   if (runs.length <= MOST_CELLS) return runs;
-  const examples = new Map<string, Run>();
-  for (const run of runs)
-    for (const cause of causesOf(run)) if (run.trace || !examples.has(cause)) examples.set(cause, run);
-  const kept = new Set([chosen, ...examples.values()].slice(0, MOST_CELLS / 2));
+  const examples = new Map<string, number>();
+  const special: number[] = [];
+  runs.forEach((run, index) => {
+    const prefer = isSpecial(run);
+    if (prefer) special.push(index);
+    for (const cause of causesOf(run)) if (prefer || !examples.has(cause)) examples.set(cause, index);
+  });
+  const kept = new Set([...new Set([...examples.values(), ...special])].slice(0, MOST_CELLS / 2));
   const room = MOST_CELLS - kept.size;
-  for (let i = 0; i < room; i++) kept.add(runs[Math.floor((i * runs.length) / room)]);
-  return runs.filter((run) => kept.has(run));
+  for (let i = 0; i < room; i++) kept.add(Math.floor((i * runs.length) / room));
+  return [...kept].sort((a, b) => a - b).flatMap((index) => runs[index] ?? []);
 }
 
 class Shapes {
@@ -55,21 +57,20 @@ class Shapes {
   }
 }
 
-function lineSide(runs: Run[], shapes: Shapes, fit: (run: Run) => number): LineSide {
-  runs.sort((a, b) => (a.trial ?? 0) - (b.trial ?? 0));
-  const chosen = typical(runs, (run) => fit(run) + (run.trace ? 0.5 : 0));
-  const shown = thinned(runs, chosen);
+function lineSide(runs: Run[], shapes: Shapes, fit: (run: Run) => number, isSampled: (run: Run) => boolean): LineSide {
+  const shown = thinned(runs, isSampled).sort((a, b) => (a.trial ?? 0) - (b.trial ?? 0));
+  const chosen = typical(shown, (run) => fit(run) + (isSampled(run) ? 0.5 : 0));
   const cell = (run: Run): Cell => {
-    const brief = (value: number | undefined) => value && Number(value.toPrecision(4));
-    const { trial, steps, trace } = run;
-    return { shape: shapes.indexOf(run), trial, steps, cost: brief(run.cost), latency: brief(run.latency), trace };
+    const { trial, steps, cost, latency, trace } = run;
+    return { shape: shapes.indexOf(run), trial, steps, cost, latency, trace };
   };
-  const states = runs.map(stateOf);
+  const counts = { passed: 0, failed: 0, crashed: 0, fault: 0, unknown: 0 };
+  for (const run of runs) counts[stateOf(run)]++;
   return {
     cells: shown.map(cell),
     chosen: chosen ? shown.indexOf(chosen) : 0,
-    passed: states.filter((state) => state === "passed").length,
-    graded: states.filter((state) => state !== "fault" && state !== "unknown").length,
+    passed: counts.passed,
+    graded: counts.passed + counts.failed + counts.crashed,
     runs: runs.length,
   };
 }
@@ -78,15 +79,13 @@ function drop({ baseline, candidate }: Line): number {
   return baseline.passed / baseline.graded - candidate.passed / candidate.graded || 0;
 }
 
-function wantedTraces(lines: Line[]): Set<string> {
-  const wanted = new Set<string>();
-  const add = (cell: Cell | undefined) => cell?.trace && wanted.add(cell.trace);
-  for (const line of lines) for (const side of SIDES) add(line[side].cells[line[side].chosen]);
-  for (const line of lines) {
-    if (wanted.size >= ENOUGH_TRACES) break;
-    for (const side of SIDES) line[side].cells.forEach(add);
-  }
-  return wanted;
+/** Every line's pair, and then all other runs if they are few, or else those that did not pass. */
+function wantedTraces(lines: Line[], shapes: Shape[]): Set<string> {
+  const sides = lines.flatMap((line) => SIDES.map((side) => line[side]));
+  const cells = sides.flatMap((side) => side.cells);
+  const others = cells.length <= ENOUGH_TRACES ? cells : cells.filter(({ shape }) => shapes[shape]?.state !== "passed");
+  const wanted = [...sides.map((side) => side.cells[side.chosen]), ...others.slice(0, ENOUGH_TRACES)];
+  return new Set(wanted.flatMap((cell) => cell?.trace ?? []));
 }
 
 export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, tracesFile: string): Promise<GridData> {
@@ -103,6 +102,9 @@ export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, trac
         ? 4
         : { failed: 3, crashed: 3, passed: 2, unknown: 1, fault: 0 }[stateOf(run)],
   };
+  // A canary keeps only a small sample of its traces, so the grid is built around those.
+  const sample = verdict.mode === "canary" ? await readTimelines(tracesFile) : undefined;
+  const isSampled = (run: Run): boolean => sample?.has(run.trace ?? "") ?? false;
   const shapes = new Shapes();
   const lines = Array.from(
     groupRuns(runs, (run) => run[noun]),
@@ -112,8 +114,8 @@ export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, trac
         name: name === undefined ? `(no ${noun})` : excerpt(name),
         category: category && excerpt(category),
         mark: marks.get(name) ?? "unchanged",
-        baseline: lineSide(sides.baseline, shapes, fits.baseline),
-        candidate: lineSide(sides.candidate, shapes, fits.candidate),
+        baseline: lineSide(sides.baseline, shapes, fits.baseline, isSampled),
+        candidate: lineSide(sides.candidate, shapes, fits.candidate, isSampled),
       };
     },
   ).sort((a, b) => MARK_ORDER.indexOf(a.mark) - MARK_ORDER.indexOf(b.mark) || drop(b) - drop(a));
@@ -125,6 +127,6 @@ export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, trac
     lines,
     shapes: shapes.all,
     causes: Array.from(causes, (cause) => [cause, unformatted(causeInWords(cause))]),
-    timelines: [...(await readTimelines(tracesFile, wantedTraces(lines)))],
+    timelines: [...(sample ?? (await readTimelines(tracesFile, wantedTraces(lines, shapes.all))))],
   };
 }

@@ -23,7 +23,9 @@ export function groupRuns<Key>(runs: Record<Side, Run[]>, keyOf: (run: Run) => K
 function failedChecks({ checks }: Run): string[] {
   const failed: string[] = [];
   for (const name in checks) if (checks[name] === false) failed.push(name);
-  return failed.filter(isOutcome).length > 1 ? failed.filter((name) => name !== "outcome") : failed;
+  return failed.length > 1 && failed.filter(isOutcome).length > 1
+    ? failed.filter((name) => name !== "outcome")
+    : failed;
 }
 
 export function stateOf(run: Run): State {

@@ -53,7 +53,7 @@ function spanRow(span: TimedSpan, longest: number, differs: boolean): Content {
     longest > 0 && html`<i style="left:${extent(span.start / longest)};width:${extent(span.length / longest)}"></i>`;
   const head = html`<span class="name" style="--depth:${Math.min(span.depth, 6)}">${span.name}${
     span.error !== undefined && html` <b class="error">error</b>`
-  } ${differs && FLAG}</span><span class="track">${bar}</span><span class="quiet duration">${longest > 0 && seconds(span.length)}</span>`;
+  } ${differs && FLAG}</span><span class="track">${bar}</span><span class="quiet duration">${span.length > 0 && seconds(span.length)}</span>`;
   return html`<li class="${span.kind} ${differs && "differs"}">${
     known.length === 0
       ? html`<div class="row">${head}</div>`
@@ -75,7 +75,7 @@ function path(cell: Cell, shape: Shape, timeline: Timeline | undefined, longest:
     !timeline &&
     html`<p class="quiet">${
       cell.trace
-        ? html`This page holds no timings for trace <code>${cell.trace}</code>.`
+        ? html`This page holds no timings for this run. Its trace is <code>${cell.trace}</code>.`
         : `No trace was recorded for this run${untimed ? "" : ", and no path"}.`
     }</p>`
   }`;

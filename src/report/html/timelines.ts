@@ -68,14 +68,14 @@ function timelineOf(spans: Span[]): Timeline {
   };
 }
 
-/** Reads the wanted traces from an output folder's file, which has one a line. The other lines are never decoded. */
-export async function readTimelines(file: string, wanted: ReadonlySet<string>): Promise<Map<string, Timeline>> {
+/** Reads the wanted traces, or all, from an output folder's file, which has one a line. No other is decoded. */
+export async function readTimelines(file: string, wanted?: ReadonlySet<string>): Promise<Map<string, Timeline>> {
   const timelines = new Map<string, Timeline>();
-  if (wanted.size === 0 || !existsSync(file)) return timelines;
+  if (wanted?.size === 0 || !existsSync(file)) return timelines;
   const take = (line: Buffer): void => {
     const at = line.indexOf(TRACE_ID) + TRACE_ID.length;
     const id = line.toString("latin1", at, line.indexOf('"', at));
-    const spans = wanted.has(id) ? fromOtlp(tryJson(line.toString())) : [];
+    const spans = wanted?.has(id) !== false ? fromOtlp(tryJson(line.toString())) : [];
     if (spans.length > 0) timelines.set(id, timelineOf(spans));
   };
   let rest: Buffer = Buffer.alloc(0);
@@ -85,7 +85,7 @@ export async function readTimelines(file: string, wanted: ReadonlySet<string>): 
       take(rest.subarray(0, end));
       rest = rest.subarray(end + 1);
     }
-    if (timelines.size === wanted.size) return timelines;
+    if (timelines.size === wanted?.size) return timelines;
   }
   take(rest);
   return timelines;
