@@ -1,33 +1,24 @@
-import { counted, someOf } from "../input/plain.js";
-import { isFault, type Run, SIDES } from "../runs/run.js";
-import { Block, namesIn } from "./block.js";
+import type { Run } from "../runs/run.js";
+import { namesIn } from "./block.js";
 import { scopeRows, verdictOf } from "./conclude.js";
 import { breaches, unknownCritical } from "./critical.js";
-import {
-  clearlyMore,
-  countOf,
-  evidenceWarnings,
-  faultWarnings,
-  obstacle,
-  type Runs,
-  ruleOutWarnings,
-} from "./evidence.js";
-import { type Exam, examine } from "./exam.js";
+import { evidenceWarnings } from "./evidence.js";
+import type { Exam } from "./exam.js";
 import { spendMetric } from "./metric.js";
 import { balanceWarnings } from "./rollout/balance.js";
-import { categoryOf } from "./rollout/cohorts.js";
-import { weightedFigures, withPowerOfPass } from "./rollout/figures.js";
+import { weightedFigures, wholeCategories, withPowerOfPass } from "./rollout/figures.js";
 import { carriedOver, couldHideInTraffic, examineLook, overallChanges, scopesAt } from "./rollout/judge.js";
+import { reasonsToWait, trafficFaults } from "./rollout/obstacles.js";
 import { awaitedSince, noOutcome, withPassed } from "./rollout/outcomes.js";
-import { firstRuns, looksReached, timeline } from "./rollout/timeline.js";
-import { trafficOf, VERSION_NAMES } from "./rollout/traffic.js";
-import { bySide, rowsOf, withBreaches } from "./rows.js";
-import { grouped } from "./scope.js";
+import { looksReached, snapshots } from "./rollout/timeline.js";
+import { firstOfUnits, trafficOf, VERSION_NAMES } from "./rollout/traffic.js";
+import { rowsOf, withBreaches } from "./rows.js";
 import type { CanarySettings } from "./settings.js";
 import { rulesFrom } from "./settings-schema.js";
+import { bySide } from "./sides.js";
 import type { Context } from "./tests.js";
-import { checkRuns } from "./validate.js";
-import type { Verdict, Warning } from "./verdict.js";
+import { checkedRuns } from "./validate.js";
+import type { Verdict } from "./verdict.js";
 
 export interface CanaryOptions extends CanarySettings {
   stable: readonly Run[];
@@ -40,29 +31,17 @@ export interface CanaryOptions extends CanarySettings {
  */
 export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict {
   const rules = rulesFrom(settings, "canary");
-  checkRuns("stable", stable);
-  checkRuns("canary", canary);
-  const given = { baseline: stable, candidate: canary };
-  const { served, sample, timed, warnings } = trafficOf(withPassed(given));
-  const attempts = bySide((side) => served[side].map(({ run }) => run));
-  const evidence = bySide((side) => attempts[side].filter((run) => !isFault(run)));
-  const context: Context = { rules, spend: spendMetric(evidence.baseline, evidence.candidate), repeated: false };
-  const byCategory = bySide((side) => grouped(evidence[side], categoryOf));
-  const runsOf = (name: string | undefined): Runs =>
-    bySide((side) => (name === undefined ? evidence[side] : (byCategory[side].get(name) ?? [])));
-  const categories = [...new Set(SIDES.flatMap((side) => [...byCategory[side].keys()]))].map(
-    (name) =>
-      new Block(
-        name,
-        bySide((side) => [runsOf(name)[side]]),
-      ),
-  );
+  const given = { baseline: checkedRuns("stable", stable), candidate: checkedRuns("canary", canary) };
+  const { attempts, streams, timed, warnings } = trafficOf(withPassed(given));
+  const evidence = bySide((side) => streams[side].table.runs);
+  const context: Context = { rules, spend: spendMetric(evidence), repeated: false };
+  const categories = wholeCategories(streams);
   const checks = namesIn(categories, "checks");
 
-  const units = bySide((side) => firstRuns(sample[side]));
-  const { looks, nextUnits } = looksReached(units.candidate);
-  const blocksAt = timeline(sample);
-  const awaited = awaitedSince(sample, checks);
+  const units = bySide((side) => firstOfUnits(streams[side], streams[side].sample));
+  const { looks, nextUnits } = looksReached(units.candidate.map((row) => streams.candidate.times[row] as number));
+  const blocksAt = snapshots(streams);
+  const awaited = awaitedSince(streams, checks);
   const judged = new Map<string | undefined, Exam>();
   const history = looks.map((look) => {
     const exams = examineLook(blocksAt(look.at), look, context, awaited);
@@ -79,15 +58,12 @@ export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict 
   const hiddenIn = (name?: string) => couldHideInTraffic(judged.get(name)?.blocks ?? []);
   const rows = scopeRows(exams, (exam) => {
     const { name } = exam.scope;
-    return withPowerOfPass(rowsOf(exam, context, hiddenIn(name), weightedFigures(runsOf(name))), rules.k);
+    const figures = weightedFigures(categories.filter((block) => name === undefined || block.name === name));
+    return withPowerOfPass(rowsOf(exam, context, hiddenIn(name), figures), rules.k);
   });
 
-  const hidden = hiddenIn();
-  const wait = `The next look is at ${counted(nextUnits, "canary unit")}; there are ${units.candidate.length}.`;
-  const sizes = SIDES.map(
-    (side) =>
-      `${VERSION_NAMES[side]}: ${counted(attempts[side].length, "run")} from ${counted(units[side].length, "unit")}`,
-  );
+  const counts = bySide((side) => units[side].length);
+  const standing = { overall: exams[0] as Exam, hidden: hiddenIn(), attempts, units: counts, nextUnits };
   const verdict = verdictOf({
     mode: "canary",
     k: rules.k,
@@ -96,36 +72,13 @@ export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict 
     attempts,
     warnings: [
       ...warnings,
-      ...(hidden === undefined
-        ? [obstacle("too-little-traffic", `There is too little traffic to compare (${sizes.join("; ")}). ${wait}`)]
-        : [...ruleOutWarnings(hidden, rules.ruleOut, wait), ...stillInDoubt(exams[0] as Exam, context, wait)]),
-      ...faultWarnings(attempts, faultsMatter(attempts), VERSION_NAMES),
+      ...trafficFaults(attempts),
       ...evidenceWarnings(evidence, context, VERSION_NAMES),
+      ...reasonsToWait(standing, context),
       ...noOutcome(given, checks),
       ...unknownCritical(categories, rules),
-      ...balanceWarnings(
-        bySide((side) => (sample[side].length < served[side].length ? firstRuns(served[side]) : units[side])),
-        rules.share,
-      ),
+      ...balanceWarnings(streams, rules.share),
     ],
   });
   return { ...verdict, history };
-}
-
-/** What looks worse overall at the last look, or clearly worse with the runs since, holds a pass back. */
-function stillInDoubt({ scope, blocks, tests }: Exam, context: Context, wait: string): Warning[] {
-  const below = (limit: number, some: Exam["tests"]) =>
-    some.filter(({ tails, moved }) => moved === "worse" && tails.worse < limit);
-  const doubted = [...below(0.05, tests), ...below(0.01, examine(scope, blocks, context).tests)];
-  const names = [...new Set(doubted.map(({ metric }) => metric.replace(/^checks:/, "")))];
-  return names.length > 0
-    ? [obstacle("in-doubt", `Looks worse, but not yet beyond chance: ${someOf(names)}. ${wait}`)]
-    : [];
-}
-
-function faultsMatter(attempts: Runs): string | undefined {
-  if (clearlyMore(attempts, isFault))
-    return "The canary has clearly more of them, so find their cause before widening.";
-  const mostly = SIDES.some((side) => countOf(attempts[side], isFault) > attempts[side].length / 2);
-  return mostly ? "They are most of the traffic, so find their cause before widening." : undefined;
 }

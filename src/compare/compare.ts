@@ -5,15 +5,15 @@ import { Block } from "./block.js";
 import { cannotReject } from "./caveats.js";
 import { conclude } from "./conclude.js";
 import { breaches } from "./critical.js";
-import { countOf, faultWarnings, obstacle, type Runs, ruleOutWarnings } from "./evidence.js";
+import { countOf, faultWarnings, obstacle, ruleOutWarnings } from "./evidence.js";
 import { couldHide, examineAll, spend } from "./exam.js";
 import { ruleOutZ } from "./looks.js";
 import { PASS } from "./metric.js";
-import { bySide } from "./rows.js";
 import { grouped, scopesOf } from "./scope.js";
 import type { Settings } from "./settings.js";
 import { rulesFrom } from "./settings-schema.js";
-import { checkRuns } from "./validate.js";
+import { bySide, type Runs } from "./sides.js";
+import { checkedRuns } from "./validate.js";
 import type { Verdict, Warning } from "./verdict.js";
 import { contextOf } from "./walk.js";
 
@@ -33,8 +33,7 @@ export const caseOf = (run: Run): string => run.case ?? (run.category ? `(no cas
 /** Compares recorded runs in one look, which has the whole error budget. */
 export function compare({ baseline, candidate, ...settings }: CompareOptions): Verdict {
   const rules = rulesFrom(settings);
-  const attempts = { baseline, candidate };
-  for (const side of SIDES) checkRuns(side, attempts[side]);
+  const attempts = { baseline: checkedRuns("baseline", baseline), candidate: checkedRuns("candidate", candidate) };
   const byCase = bySide((side) => grouped(attempts[side], caseOf));
   const ids = [...new Set([...byCase.baseline.keys(), ...byCase.candidate.keys()])].sort();
   const evidence = (side: Side, id: string): Run[] => byCase[side].get(id)?.filter((run) => !isFault(run)) ?? [];
@@ -117,7 +116,7 @@ function mismatches(all: readonly Block[], shared: readonly Block[]): Warning[] 
     const message = `The sides have unequal numbers of trials in ${counted(unequal.length, "case")} (${someOf(unequal)}). Each case still counts once in the figures.`;
     warnings.push({ code: "unequal-trials", message });
   }
-  if (shared.some(({ runs }) => runs.baseline[0]?.case == null)) {
+  if (shared.some(({ runs }) => runs.baseline[0]?.case === undefined)) {
     const message = "Some runs name no case, and are taken as trials of one. Name each run's case for a sharper test.";
     warnings.push({ code: "no-case-ids", message });
   }

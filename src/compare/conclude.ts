@@ -1,16 +1,13 @@
-import { type Block, runsIn } from "./block.js";
+import { type Block, runsOf } from "./block.js";
 import { cachedCopies, tooFewForK } from "./caveats.js";
 import { type Breach, unknownCritical } from "./critical.js";
-import { evidenceWarnings, type Runs, totalsOf } from "./evidence.js";
+import { evidenceWarnings, totalsOf } from "./evidence.js";
 import { couldHide, type Exam } from "./exam.js";
 import { pathExamples } from "./examples.js";
-import { bySide, rowsOf, withBreaches } from "./rows.js";
+import { rowsOf, withBreaches } from "./rows.js";
+import { bySide, type Runs } from "./sides.js";
 import type { Context } from "./tests.js";
 import type { Row, Verdict, Warning } from "./verdict.js";
-
-export function runsOf(blocks: readonly Block[]): Runs {
-  return bySide((side) => runsIn(blocks.map(({ runs }) => runs[side])));
-}
 
 /** A lone category is not tested apart, since it is the whole suite. Its rows are the overall ones. */
 export function scopeRows(exams: readonly Exam[], rowsFor: (exam: Exam) => Row[]): Row[] {

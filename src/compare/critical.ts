@@ -16,7 +16,9 @@ export function breaches(blocks: readonly Block[], { critical }: Rules): Breach[
     .flatMap((metric) =>
       blocks.flatMap((block) => {
         const { baseline, candidate } = block.stratum(metric);
-        return candidate.sum > 0 && baseline.sum === 0 && block.runs.baseline.length > 0 ? [{ block, metric }] : [];
+        return candidate.sum > 0 && baseline.sum === 0 && block.sides.baseline.rows.length > 0
+          ? [{ block, metric }]
+          : [];
       }),
     );
 }

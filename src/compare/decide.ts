@@ -1,16 +1,16 @@
 import { counted } from "../input/plain.js";
 import type { Run } from "../runs/run.js";
-import { Block } from "./block.js";
+import { Block, runsOf } from "./block.js";
 import { cannotReject } from "./caveats.js";
-import { conclude, runsOf } from "./conclude.js";
+import { conclude } from "./conclude.js";
 import { breaches } from "./critical.js";
 import { faultWarnings, hopeless, obstacle, ruleOutWarnings } from "./evidence.js";
 import { couldHide } from "./exam.js";
 import { type Ledger, MOST_ATTEMPTS, type Procedure } from "./ledger.js";
 import { looksFor, ruleOutZ } from "./looks.js";
-import { bySide } from "./rows.js";
 import { type Case, scopesOf } from "./scope.js";
 import type { Rules } from "./settings-schema.js";
+import { bySide } from "./sides.js";
 import type { Verdict, Warning } from "./verdict.js";
 import { type Findings, walk } from "./walk.js";
 

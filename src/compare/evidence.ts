@@ -4,7 +4,6 @@ import { exactTest } from "../stats/exact.js";
 import { sampleOf, sumOf } from "../stats/sample.js";
 import {
   COST,
-  checkNames,
   crashed,
   hasPassed,
   isOutcome,
@@ -13,12 +12,14 @@ import {
   PASS,
   STEPS,
   TOKENS,
+  tallyChecks,
 } from "./metric.js";
-import { bySide, tidy } from "./rows.js";
+import { tidy } from "./rows.js";
+import { bySide, type Runs } from "./sides.js";
 import type { Context } from "./tests.js";
 import type { Totals, Warning } from "./verdict.js";
 
-export type Runs = Record<Side, readonly Run[]>;
+type Counts = Record<Side, number>;
 export type Names = Record<Side, string>;
 
 export const SIDE_NAMES: Names = { baseline: "baseline", candidate: "candidate" };
@@ -28,7 +29,9 @@ export function obstacle(code: string, message: string): Warning {
 }
 
 export function countOf<T>(items: readonly T[], holds: (item: T) => unknown): number {
-  return sumOf(items, (item) => (holds(item) ? 1 : 0));
+  let count = 0;
+  for (const item of items) if (holds(item)) count++;
+  return count;
 }
 
 export function totalsOf(attempts: readonly Run[]): Totals {
@@ -47,11 +50,21 @@ export function firstError(runs: readonly Run[], holds: (run: Run) => boolean = 
   return error ? ` First error: ${excerpt(String(error.message), 400)}` : "";
 }
 
-/** Whether `holds` is true of the candidate's runs more often than chance explains, and by over a tenth of them. */
+const sizesOf = (runs: Runs): Counts => bySide((side) => runs[side].length);
+
+/** Whether the candidate's share of its runs is larger than chance explains, and by over a tenth of them. */
+function exceeds(counts: Counts, of: Counts): boolean {
+  const [before, after] = [counts.baseline / of.baseline, counts.candidate / of.candidate];
+  if (!(after - before > 0.1)) return false;
+  const flags = bySide((side) => sampleOf(Array.from({ length: of[side] }, (_, i) => Number(i < counts[side]))));
+  return (after === 1 && before <= 0.5) || exactTest([{ ...flags, weight: 1 }]).worse < 0.01;
+}
+
 export function clearlyMore(runs: Runs, holds: (run: Run) => boolean): boolean {
-  const { baseline, candidate } = bySide((side) => sampleOf(runs[side].map((run) => Number(holds(run)))));
-  if (baseline.n === 0 || candidate.mean - baseline.mean <= 0.1) return false;
-  return (candidate.mean === 1 && baseline.mean <= 0.5) || exactTest([{ baseline, candidate, weight: 1 }]).worse < 0.01;
+  return exceeds(
+    bySide((side) => countOf(runs[side], holds)),
+    sizesOf(runs),
+  );
 }
 
 /** Reasons why no number of further runs would allow a pass. */
@@ -72,12 +85,11 @@ export function hopeless({ baseline, candidate }: Runs, names = SIDE_NAMES): War
   return [obstacle("nothing-passed", message + firstError(all))];
 }
 
-const onEachSide = (counts: Record<Side, number>, names: Names): string =>
+const onEachSide = (counts: Counts, names: Names): string =>
   SIDES.map((side) => `${counted(counts[side], `${names[side]} run`)}`).join(" and ");
 
 function figureWarnings(runs: Runs, metric: Metric, names: Names): Warning[] {
-  const lacks = (run: Run): boolean => metric.read(run) === undefined;
-  const missing = bySide((side) => countOf(runs[side], lacks));
+  const missing = bySide((side) => countOf(runs[side], (run) => metric.read(run) === undefined));
   const what = metric === PASS ? "whether it passed" : `its ${metric.name}`;
   if (missing.baseline + missing.candidate === 0) return [];
   if (SIDES.every((side) => missing[side] === runs[side].length)) {
@@ -85,7 +97,7 @@ function figureWarnings(runs: Runs, metric: Metric, names: Names): Warning[] {
     return metric === PASS ? [] : [{ code: "not-reported", message }];
   }
   const lacking = `${onEachSide(missing, names)} do not report ${metric === PASS ? "whether they passed" : metric.name}`;
-  if (clearlyMore(runs, lacks)) {
+  if (exceeds(missing, sizesOf(runs))) {
     const fix = `Make each ${names.candidate} run report ${what}, as the ${names.baseline} version does.`;
     return [obstacle("stopped-reporting", `${lacking}. ${fix}`)];
   }
@@ -96,22 +108,22 @@ function figureWarnings(runs: Runs, metric: Metric, names: Names): Warning[] {
 }
 
 function checkWarnings(runs: Runs, { repeated }: Context, names: Names): Warning[] {
-  const known = bySide((side) => checkNames(runs[side]));
+  const tallies = bySide((side) => tallyChecks(runs[side]));
+  const known = bySide((side) => [...tallies[side].keys()].sort());
   if (known.baseline.length > 0 && known.candidate.length === 0 && runs.candidate.length > 0) {
     const message = `The ${names.candidate} runs have no checks, though the ${names.baseline} runs have ${someOf(known.baseline)}. Grade both sides alike.`;
     return [obstacle("stopped-reporting", message)];
   }
   const all = [...new Set([...known.baseline, ...known.candidate])];
   const warnings = all.flatMap((name): Warning[] => {
-    const isUnknown = (run: Run): boolean => run.checks?.[name] === null;
-    const unknown = bySide((side) => countOf(runs[side], isUnknown));
+    const unknown = bySide((side) => tallies[side].get(name)?.unknown ?? 0);
     if (unknown.baseline + unknown.candidate === 0) return [];
-    const graded = bySide((side) => runs[side].filter((run) => Object.hasOwn(run.checks ?? {}, name)));
+    const graded = bySide((side) => tallies[side].get(name)?.runs ?? 0);
     const message = `The check ${excerpt(name, 80)} is unknown in ${onEachSide(unknown, names)}`;
     // In production an outcome may take days to arrive, and most users may never give one.
     const awaited = !repeated && isOutcome(name);
-    const mostly = unknown.candidate > graded.candidate.length / 2 || unknown.baseline > graded.baseline.length / 2;
-    if (awaited || !(mostly || clearlyMore(graded, isUnknown))) {
+    const mostly = SIDES.some((side) => unknown[side] > graded[side] / 2);
+    if (awaited || !(mostly || exceeds(unknown, graded))) {
       return [{ code: "unknown-check", message: `${message}, which are left out of it.` }];
     }
     const fix = "Record what it needs, such as the trace of tool calls, or remove it.";

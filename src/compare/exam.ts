@@ -1,6 +1,7 @@
 import { largestRise } from "../stats/intervals.js";
 import { shareBudget } from "../stats/levels.js";
 import { type Sample, sumOf } from "../stats/sample.js";
+import { NO_EVIDENCE } from "../stats/tails.js";
 import { type Block, paired } from "./block.js";
 import { PASS } from "./metric.js";
 import { grouped, type Scope } from "./scope.js";
@@ -49,8 +50,11 @@ export function examineAll<S extends Scope>(
 const sameValues = (a: Sample, b: Sample | undefined): boolean =>
   a.n === b?.n && a.sum === b.sum && a.values.every((value, i) => value === b.values[i]);
 
-function sameTest({ strata: a }: Test, { strata: b }: Test): boolean {
-  if (!a || a.length !== b?.length) return false;
+function sameTest(test: Test, other: Test): boolean {
+  const [a, b] = [test.strata, other.strata];
+  if (test === other) return true;
+  if (!a || a.length !== b?.length || test.tails.worse !== other.tails.worse || test.tails === NO_EVIDENCE)
+    return false;
   return a.every((one, i) => sameValues(one.baseline, b[i]?.baseline) && sameValues(one.candidate, b[i]?.candidate));
 }
 

@@ -5,7 +5,7 @@ import { Ledger, type TrialRequest } from "./ledger.js";
 import type { Case } from "./scope.js";
 import type { Settings } from "./settings.js";
 import { rulesFrom } from "./settings-schema.js";
-import { checkCases, problemWith } from "./validate.js";
+import { checkCases, checkedRun } from "./validate.js";
 import type { Verdict } from "./verdict.js";
 
 export interface GateOptions extends Settings {
@@ -30,9 +30,10 @@ export async function gate({ cases, trial, concurrency = 4, ...settings }: GateO
     for (const request of queue) {
       try {
         const run = await trial(request.side, request.case, request.index);
-        const problem = problemWith(run);
-        if (problem) throw new Error(`trial() did not return a valid run: ${problem}.`);
-        ledger.add(request, run);
+        ledger.add(
+          request,
+          checkedRun(run, () => "What trial() returned"),
+        );
       } catch (error) {
         ledger.add(request, { error: { kind: "harness", message: messageOf(error) } });
       }

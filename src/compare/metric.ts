@@ -1,4 +1,5 @@
 import type { Run } from "../runs/run.js";
+import type { Runs } from "./sides.js";
 
 /** Something read from each run, on a scale where more is worse: a failure is 1. Undefined is unknown. */
 export interface Metric {
@@ -17,9 +18,11 @@ export function crashed(run: Run): boolean {
 export function hasPassed(run: Run): boolean | undefined {
   if (crashed(run)) return false;
   if (typeof run.passed === "boolean") return run.passed;
-  const results = Object.values(run.checks ?? {});
-  if (results.includes(false)) return false;
-  return results.length > 0 && !results.includes(null) ? true : undefined;
+  const checks = Object.entries(run.checks ?? {});
+  // Counting only the failures among runs that await their outcome would inflate the failure rate.
+  if (checks.some(([name, held]) => held === null && isOutcome(name))) return undefined;
+  if (checks.some(([, held]) => held === false)) return false;
+  return checks.length > 0 && checks.every(([, held]) => held) ? true : undefined;
 }
 
 const asFailure = (held: unknown): number | undefined => (held === true ? 0 : held === false ? 1 : undefined);
@@ -29,33 +32,56 @@ export const PASS: Metric = { key: "pass^1", name: "pass^1", kind: "rate", read:
 export type CheckGroup = "checks" | "advice";
 
 export function checkMetric(name: string, group: CheckGroup = "checks"): Metric {
-  return { key: `${group}:${name}`, name, kind: "rate", read: (run) => asFailure(run[group]?.[name]) };
+  const read: Metric["read"] =
+    group === "checks" ? (run) => asFailure(run.checks?.[name]) : (run) => asFailure(run.advice?.[name]);
+  return { key: `${group}:${name}`, name, kind: "rate", read };
 }
 
 /** A crashed run stopped part-way, so its figures would make a broken agent look cheap. */
 function amount(name: string, read: (run: Run) => number | undefined): Metric {
-  return { key: name, name, kind: "amount", read: (run) => (crashed(run) ? undefined : (read(run) ?? undefined)) };
+  return { key: name, name, kind: "amount", read: (run) => (crashed(run) ? undefined : read(run)) };
 }
 
 export const COST = amount("cost", (run) => run.cost);
 export const STEPS = amount("steps", (run) => run.steps);
 export const LATENCY = amount("latency", (run) => run.latency);
 export const TOKENS = amount("tokens", ({ inputTokens, outputTokens }) =>
-  (inputTokens ?? outputTokens ?? null) === null ? undefined : (inputTokens ?? 0) + (outputTokens ?? 0),
+  (inputTokens ?? outputTokens) === undefined ? undefined : (inputTokens ?? 0) + (outputTokens ?? 0),
 );
 
 /** Cost, unless a model has no price: over a tenth of one side's runs have tokens without it, and both have tokens. */
-export function spendMetric(baseline: readonly Run[], candidate: readonly Run[]): Metric {
-  const sides = [baseline, candidate].map((runs) => runs.filter((run) => TOKENS.read(run) !== undefined));
-  const unpriced = (runs: Run[]): boolean =>
-    runs.filter((run) => COST.read(run) === undefined).length > runs.length / 10;
-  return sides.every((runs) => runs.length > 0) && sides.some(unpriced) ? TOKENS : COST;
+export function spendMetric({ baseline, candidate }: Runs): Metric {
+  const sides = [baseline, candidate].map((runs) => {
+    const tally = { counted: 0, unpriced: 0 };
+    for (const run of runs) {
+      if (TOKENS.read(run) === undefined) continue;
+      tally.counted++;
+      if (run.cost === undefined) tally.unpriced++;
+    }
+    return tally;
+  });
+  const allCounted = sides.every(({ counted }) => counted > 0);
+  return allCounted && sides.some(({ counted, unpriced }) => unpriced > counted / 10) ? TOKENS : COST;
 }
 
-export function checkNames(runs: Iterable<Run>, group: CheckGroup = "checks"): string[] {
-  const names = new Set<string>();
-  for (const run of runs) for (const name in run[group]) names.add(name);
-  return [...names].sort();
+/** For each check, how many runs have it, and in how many of those it is unknown. */
+export type CheckTally = Map<string, { runs: number; unknown: number }>;
+
+export function tallyChecks(runs: readonly Run[], group: CheckGroup = "checks"): CheckTally {
+  const tally: CheckTally = new Map();
+  for (const run of runs) {
+    const checks = group === "checks" ? run.checks : run.advice;
+    for (const name in checks) {
+      let counts = tally.get(name);
+      if (!counts) {
+        counts = { runs: 0, unknown: 0 };
+        tally.set(name, counts);
+      }
+      counts.runs++;
+      if (checks[name] === null) counts.unknown++;
+    }
+  }
+  return tally;
 }
 
 export function isOutcome(check: string): boolean {

@@ -7,6 +7,7 @@ import type { Exam } from "./exam.js";
 import { LAST_DOUBT, suspects } from "./looks.js";
 import { checkMetric, type Metric, PASS } from "./metric.js";
 import { reliabilityName, reliabilityStrata } from "./reliability.js";
+import { bySide } from "./sides.js";
 import { amountsOf, type Context, RUNAWAYS, rejects, runawayStrata, type Test } from "./tests.js";
 import type { Change, Row } from "./verdict.js";
 
@@ -44,15 +45,20 @@ export function measuresOf({ scope, blocks, perPassedRun }: Exam, context: Conte
     ...amountsOf(context).map((amount) => direct(amount.metric, amount.tolerance)),
     { key: RUNAWAYS, name: RUNAWAYS, kind: "rate", strata: runaways, tolerance: tolerance.pass },
   ];
+  const checks = [
+    ...namesIn(blocks, "checks").map((name) => direct(checkMetric(name), tolerance.pass)),
+    ...namesIn(blocks, "advice").map(
+      (name): Measure => ({ ...direct(checkMetric(name, "advice"), undefined), advice: true }),
+    ),
+  ];
+  const isReported = ({ strata }: Measure): boolean =>
+    strata.some(({ baseline, candidate }) => baseline.n + candidate.n > 0);
+  // A check that is unknown in every run is still shown once, so that its absence is seen.
   return [
     pass,
     ...repeats,
-    ...figures.filter(({ strata }) => strata.some(({ baseline, candidate }) => baseline.n + candidate.n > 0)),
-    ...namesIn(blocks, "checks").map((name) => direct(checkMetric(name), tolerance.pass)),
-    ...namesIn(blocks, "advice").map((name) => ({
-      ...direct(checkMetric(name, "advice"), undefined),
-      advice: true as const,
-    })),
+    ...figures.filter(isReported),
+    ...(scope.kind === "overall" ? checks : checks.filter(isReported)),
   ];
 }
 
@@ -136,10 +142,6 @@ export function rowsOf(exam: Exam, context: Context, hidden?: number, figures = 
   });
 }
 
-export function bySide<T>(value: (side: Side) => T): Record<Side, T> {
-  return { baseline: value("baseline"), candidate: value("candidate") };
-}
-
 /** Marks each breach of a critical check as a regression of the check, overall and where it happened. */
 export function withBreaches(rows: readonly Row[], found: readonly Breach[], scope: Row["scope"]): Row[] {
   const blocked = { status: "regression", critical: true } as const;
@@ -155,7 +157,7 @@ export function withBreaches(rows: readonly Row[], found: readonly Breach[], sco
       ...bySide((side) => (held[side] === undefined ? null : tidy(1 - held[side]))),
       ...blocked,
       ...(change && { change }),
-      runs: bySide((side) => block.runs[side].length),
+      runs: bySide((side) => block.sides[side].rows.length),
     };
   });
   const replaced = (row: Row): boolean =>

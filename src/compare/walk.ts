@@ -1,4 +1,4 @@
-import { Block, runsIn } from "./block.js";
+import { Block, runsOf } from "./block.js";
 import { couldHide, type Exam, examineAll, hasRejected, spend } from "./exam.js";
 import { type Ledger, type Procedure, requestsFor } from "./ledger.js";
 import { type Look, ruleOutZ, suspects } from "./looks.js";
@@ -27,9 +27,7 @@ export interface Findings {
 }
 
 export function contextOf(blocks: readonly Block[], rules: Rules): Context {
-  const baseline = runsIn(blocks.map(({ runs }) => runs.baseline));
-  const candidate = runsIn(blocks.map(({ runs }) => runs.candidate));
-  return { rules, spend: spendMetric(baseline, candidate), repeated: true };
+  return { rules, spend: spendMetric(runsOf(blocks)), repeated: true };
 }
 
 /**

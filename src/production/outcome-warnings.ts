@@ -1,6 +1,6 @@
 // An outcome that is named wrongly, or that the canary stops reporting, must not leave a verdict looking sound.
-import { clearlyMore, obstacle, type Runs } from "../compare/evidence.js";
-import { bySide } from "../compare/rows.js";
+import { clearlyMore, obstacle } from "../compare/evidence.js";
+import { bySide, type Runs } from "../compare/sides.js";
 import type { Warning } from "../compare/verdict.js";
 import { counted, excerpt } from "../input/plain.js";
 import type { Run } from "../runs/run.js";

@@ -1,7 +1,7 @@
 // Chooses the runs that make a fair comparison of two versions.
 import { countOf, obstacle } from "../compare/evidence.js";
-import { bySide } from "../compare/rows.js";
 import { grouped } from "../compare/scope.js";
+import { bySide } from "../compare/sides.js";
 import type { Warning } from "../compare/verdict.js";
 import { counted, excerpt, someOf } from "../input/plain.js";
 import { type Run, SIDES, type Side } from "../runs/run.js";

@@ -1,6 +1,6 @@
 import { logChoose, skewedTail } from "./distributions.js";
 import { exactTest } from "./exact.js";
-import { type Stratum, sampleOf } from "./sample.js";
+import { type Stratum, sampleOf, sumOf } from "./sample.js";
 import { NO_EVIDENCE, type Tails } from "./tails.js";
 
 /** The chance of the one most extreme way to deal each stratum's values to the sides. No p-value can be smaller. */
@@ -67,9 +67,20 @@ export function logged({ baseline, candidate, weight }: Stratum, allowance: numb
   };
 }
 
-/** Tests shares between 0 and 1: exactly, unless some observation is a mean of several runs. */
+/** Past this variance of the count, the fitted tail is as good as the exact one and takes a fraction of the time. */
+const LARGE_VARIANCE = 200;
+
+function countVariance({ baseline, candidate }: Stratum): number {
+  const n = baseline.n + candidate.n;
+  const ones = baseline.sum + candidate.sum;
+  return (baseline.n * candidate.n * ones * (n - ones)) / (n * n * (n - 1));
+}
+
+/** Tests shares between 0 and 1: exactly, unless counts are large or an observation is a mean of several runs. */
 export function rateTest(strata: readonly Stratum[]): Tails {
-  if (strata.every(({ baseline, candidate }) => baseline.binary && candidate.binary)) return exactTest(strata);
+  if (strata.every(({ baseline, candidate }) => baseline.binary && candidate.binary)) {
+    return sumOf(strata, countVariance) > LARGE_VARIANCE ? meanTest(strata, 1, 1) : exactTest(strata);
+  }
   let widest = 0;
   for (const { baseline, candidate } of strata) {
     const mean = (baseline.sum + candidate.sum) / (baseline.n + candidate.n);

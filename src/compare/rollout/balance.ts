@@ -1,51 +1,57 @@
-import { counted, excerpt } from "../../input/plain.js";
-import { SIDES } from "../../runs/run.js";
+import { excerpt } from "../../input/plain.js";
+import { type Run, SIDES } from "../../runs/run.js";
 import { sumOf } from "../../stats/sample.js";
-import { countOf } from "../evidence.js";
-import { bySide } from "../rows.js";
-import { grouped } from "../scope.js";
+import { bySide } from "../sides.js";
 import type { Warning } from "../verdict.js";
-import { categoryOf } from "./cohorts.js";
-import { type Arrival, type Arrivals, weightOf } from "./traffic.js";
+import { categoryOf, type Stream, type Streams, weightOf } from "./traffic.js";
 
 /** These are asked at every poll, so they must be well past chance. */
 const CLEAR_Z = 3.5;
 
 const inPercent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
-const weightIn = (units: readonly Arrival[]): number => sumOf(units, ({ run }) => weightOf(run));
 
-/** How many equally weighted units would tell as much (Kish 1965). */
-const effectiveSize = (units: readonly Arrival[]): number =>
-  weightIn(units) ** 2 / sumOf(units, ({ run }) => weightOf(run) ** 2);
+/** Counts the units that first came at or after `from`, each by the sampling weight of its first run. */
+function census({ table, times, units }: Stream, from = Number.NEGATIVE_INFINITY) {
+  const categories = new Map<string, number>();
+  let total = 0;
+  let squares = 0;
+  units.forEach((first, row) => {
+    if (first !== row || (times[row] as number) < from) return;
+    const run = table.runs[row] as Run;
+    total += weightOf(run);
+    squares += weightOf(run) ** 2;
+    categories.set(categoryOf(run), (categories.get(categoryOf(run)) ?? 0) + weightOf(run));
+  });
+  return { categories, total, squares };
+}
 
-/** The share may have been raised during the rollout, so it is off only if the latest third of the units agree. */
-function splitWarnings(units: Arrivals, declared: number): Warning[] {
-  const shareSince = (from: number) => {
-    const recent = bySide((side) => units[side].filter(({ at }) => at >= from));
-    const weights = bySide((side) => weightIn(recent[side]));
-    const total = weights.baseline + weights.candidate;
-    const meanWeight = (side: keyof Arrivals): number => weights[side] / effectiveSize(recent[side]) || 1;
-    const spread = (1 - declared) * meanWeight("candidate") + declared * meanWeight("baseline");
-    const share = weights.candidate / total;
-    const margin = CLEAR_Z * Math.sqrt((declared * (1 - declared) * spread) / total);
-    return { share, margin: Math.max(margin, 0.1 * Math.min(declared, 1 - declared)) };
-  };
-  const whole = shareSince(Number.NEGATIVE_INFINITY);
-  const latest = shareSince(units.candidate[Math.floor((2 * units.candidate.length) / 3)]?.at ?? 0);
-  const isOff = Math.abs(whole.share - declared) > whole.margin;
-  if (!isOff || Math.abs(latest.share - declared) < Math.abs(whole.share - declared) / 2) return [];
-  const message = `The canary has ${inPercent(whole.share)} of the units, where ${inPercent(declared)} was declared. Check the routing, and that neither version loses traces.`;
+type Census = Record<keyof Streams, ReturnType<typeof census>>;
+
+const shareOf = ({ baseline, candidate }: Census): number => candidate.total / (baseline.total + candidate.total);
+
+function splitWarnings(streams: Streams, whole: Census, declared: number): Warning[] {
+  const { baseline, candidate } = whole;
+  const total = baseline.total + candidate.total;
+  const spread =
+    ((1 - declared) * candidate.squares) / candidate.total + (declared * baseline.squares) / baseline.total;
+  const margin = CLEAR_Z * Math.sqrt((declared * (1 - declared) * spread) / total);
+  const gap = Math.abs(shareOf(whole) - declared);
+  if (gap <= Math.max(margin, 0.1 * Math.min(declared, 1 - declared))) return [];
+  // The share may have been raised during the rollout, so the latest third of the canary's runs must be off too.
+  const { times } = streams.candidate;
+  const latest = bySide((side) => census(streams[side], times[Math.floor((2 * times.length) / 3)]));
+  if (Math.abs(shareOf(latest) - declared) < gap / 2) return [];
+  const message = `The canary has ${inPercent(shareOf(whole))} of the units, where ${inPercent(declared)} was declared. Check the routing, and that neither version loses traces.`;
   return [{ code: "split-differs", message }];
 }
 
-function mixWarnings(units: Arrivals): Warning[] {
-  const groups = bySide((side) => grouped(units[side], ({ run }) => categoryOf(run)));
-  const totals = bySide((side) => weightIn(units[side]));
-  const sizes = bySide((side) => effectiveSize(units[side]));
-  const names = [...new Set([...groups.baseline.keys(), ...groups.candidate.keys()])].sort();
-  const [largest] = names
+function mixWarnings(whole: Census): Warning[] {
+  // How many equally weighted units would tell as much (Kish 1965).
+  const sizes = bySide((side) => whole[side].total ** 2 / whole[side].squares);
+  const [largest] = [...new Set(SIDES.flatMap((side) => [...whole[side].categories.keys()]))]
+    .sort()
     .flatMap((name) => {
-      const shares = bySide((side) => weightIn(groups[side].get(name) ?? []) / totals[side]);
+      const shares = bySide((side) => (whole[side].categories.get(name) ?? 0) / whole[side].total);
       const pooled = sumOf(SIDES, (side) => shares[side] * sizes[side]) / (sizes.baseline + sizes.candidate);
       const margin = CLEAR_Z * Math.sqrt(pooled * (1 - pooled) * (1 / sizes.baseline + 1 / sizes.candidate));
       const gap = Math.abs(shares.candidate - shares.baseline);
@@ -57,20 +63,9 @@ function mixWarnings(units: Arrivals): Warning[] {
   return [{ code: "mix-differs", message }];
 }
 
-function crossoverWarnings(units: Arrivals): Warning[] {
-  const stable = new Set(units.baseline.map(({ run }) => run.unit));
-  const both = countOf(units.candidate, ({ run }) => run.unit != null && stable.has(run.unit));
-  if (both <= units.candidate.length / 10) return [];
-  const message = `Both versions served ${both} of the canary's ${counted(units.candidate.length, "unit")}. Each counts once a side. Keep a user or conversation on one version.`;
-  return [{ code: "units-on-both-sides", message }];
-}
-
-/** Signs that units were not dealt to the versions at random. `units` holds each one's first run. */
-export function balanceWarnings(units: Arrivals, declaredShare: number | undefined): Warning[] {
-  if (SIDES.some((side) => units[side].length === 0)) return [];
-  return [
-    ...(declaredShare === undefined ? [] : splitWarnings(units, declaredShare)),
-    ...mixWarnings(units),
-    ...crossoverWarnings(units),
-  ];
+/** Signs that units were not dealt to the versions at random. */
+export function balanceWarnings(streams: Streams, declaredShare: number | undefined): Warning[] {
+  const whole = bySide((side) => census(streams[side]));
+  if (SIDES.some((side) => whole[side].total === 0)) return [];
+  return [...(declaredShare === undefined ? [] : splitWarnings(streams, whole, declaredShare)), ...mixWarnings(whole)];
 }

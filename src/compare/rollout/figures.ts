@@ -1,33 +1,55 @@
-import type { Run } from "../../runs/run.js";
+import { type Run, SIDES } from "../../runs/run.js";
 import { quantile } from "../../stats/sample.js";
-import type { Runs } from "../evidence.js";
+import { Block } from "../block.js";
 import { PASS } from "../metric.js";
 import { reliabilityName } from "../reliability.js";
-import { bySide, type Figures, stratumFigures, tidy } from "../rows.js";
+import { type Figures, stratumFigures, tidy } from "../rows.js";
+import { grouped } from "../scope.js";
+import { bySide } from "../sides.js";
 import type { Row } from "../verdict.js";
-import { weightOf } from "./traffic.js";
+import { categoryOf, type Streams, weightOf } from "./traffic.js";
 
-/** Figures over all of `runs`, each standing for as many as its sampling weight. */
-export function weightedFigures(runs: Runs): Figures {
-  const isEven = (some: readonly Run[]): boolean => some.every((run) => run.weight === some[0]?.weight);
-  const even = bySide((side) => isEven(runs[side]));
+const WEIGHT = { key: "weight", read: weightOf };
+
+/** A block of all the evidence in each category, sampled or not. */
+export function wholeCategories(streams: Streams): Block[] {
+  const rows = bySide((side) => {
+    const { runs } = streams[side].table;
+    return grouped(runs.keys(), (row) => categoryOf(runs[row] as Run));
+  });
+  return [...new Set(SIDES.flatMap((side) => [...rows[side].keys()]))].sort().map((name) => {
+    const sides = bySide((side) => ({ table: streams[side].table, rows: rows[side].get(name) ?? [] }));
+    return new Block(name, sides, "by units");
+  });
+}
+
+/** Figures over all the runs of `blocks`, each standing for as many as its sampling weight. */
+export function weightedFigures(blocks: readonly Block[]): Figures {
   return (measure, side) => {
     const { metric, kind } = measure;
     if (!metric) return stratumFigures(measure, side);
     const values: number[] = [];
     const weights: number[] = [];
+    let runs = 0;
     let sum = 0;
     let total = 0;
-    for (const run of runs[side]) {
-      const value = metric.read(run);
-      if (value === undefined) continue;
-      values.push(value);
-      if (!even[side]) weights.push(weightOf(run));
-      sum += value * weightOf(run);
-      total += weightOf(run);
+    for (const { sides } of blocks) {
+      const { table, rows } = sides[side];
+      const [column, weightAt] = [table.column(metric), table.column(WEIGHT)];
+      for (const row of rows) {
+        const value = column[row] as number;
+        const weight = weightAt[row] as number;
+        if (Number.isNaN(value)) continue;
+        runs++;
+        sum += value * weight;
+        total += weight;
+        if (kind !== "amount") continue;
+        values.push(value);
+        weights.push(weight);
+      }
     }
-    const p95 = kind === "amount" ? quantile(values, 0.95, even[side] ? undefined : weights) : undefined;
-    return { mean: total > 0 ? sum / total : undefined, p95, runs: values.length };
+    const even = weights.every((weight) => weight === weights[0]);
+    return { mean: runs > 0 ? sum / total : undefined, p95: quantile(values, 0.95, even ? undefined : weights), runs };
   };
 }
 

@@ -1,23 +1,13 @@
-import { SIDES } from "../../runs/run.js";
-import type { Block } from "../block.js";
-import { bySide } from "../rows.js";
+import { type Run, SIDES, type Side } from "../../runs/run.js";
+import { Block } from "../block.js";
 import { grouped } from "../scope.js";
-import { Cohorts, categoryOf } from "./cohorts.js";
-import type { Arrival, Arrivals } from "./traffic.js";
+import { bySide } from "../sides.js";
+import { categoryOf, type Stream, type Streams } from "./traffic.js";
 
-export const FIRST_LOOK = 20;
-const GROWTH = 1.4;
-
-export const unitsAtLook = (look: number): number => Math.round(FIRST_LOOK * GROWTH ** look);
+const unitsAtLook = (look: number): number => Math.round(20 * 1.4 ** look);
 
 /** Each look's part of the error budget. The parts of all looks, however many, add up to 1. */
 const shareOfLook = (look: number): number => 10 / ((look + 10) * (look + 11));
-
-/** The first run of each unit. A run that names no unit is one. */
-export function firstRuns(arrivals: readonly Arrival[]): Arrival[] {
-  const seen = new Set<string>();
-  return arrivals.filter(({ run: { unit } }) => unit == null || seen.size < seen.add(unit).size);
-}
 
 export interface PlannedLook {
   at: number;
@@ -25,16 +15,94 @@ export interface PlannedLook {
   share: number;
 }
 
-/** The looks that the canary's units have reached. Those that fall at the same moment are one. */
-export function looksReached(canaryUnits: readonly Arrival[]): { looks: PlannedLook[]; nextUnits: number } {
+/** The looks that have been reached, given when each canary unit first came. Those at the same moment are one. */
+export function looksReached(arrivals: readonly number[]): { looks: PlannedLook[]; nextUnits: number } {
   const looks: PlannedLook[] = [];
   for (let look = 0; ; look++) {
     const units = unitsAtLook(look);
-    const at = canaryUnits[units - 1]?.at;
+    const at = arrivals[units - 1];
     if (at === undefined) return { looks, nextUnits: units };
     const earlier = looks.at(-1)?.at === at ? looks.pop() : undefined;
     looks.push({ at, units, share: shareOfLook(look) + (earlier?.share ?? 0) });
   }
+}
+
+/** The units of one category that first came between the same two looks. */
+interface Cohort {
+  category: string;
+  sides: Record<Side, { rows: number[]; units: number[]; count: number }>;
+  /** Built on demand, and dropped when a run is added. */
+  block?: Block | undefined;
+}
+
+/** Where a unit was put: its cohort, and its number there. */
+interface Home {
+  cohort: Cohort;
+  place: number;
+}
+
+type BlocksAt = (until: number) => Block[];
+
+/**
+ * Returns a function that gives the blocks as they stood at a moment, each named by its category. Call it with
+ * rising moments: units that come after one go into new blocks, and a unit stays in the block of its first run.
+ * A user who asks about two things is one unit, or with `perCategory` one in each of the two categories.
+ */
+function timeline(streams: Streams, perCategory: boolean): BlocksAt {
+  const cohorts: Cohort[] = [];
+  const next = bySide(() => 0);
+  const homes = bySide((side) => new Array<Home[] | undefined>(streams[side].units.length));
+  const returns = bySide((side) => returningUnits(streams[side]));
+
+  function add(side: Side, row: number, open: Map<string, Cohort>): void {
+    const category = categoryOf(streams[side].table.runs[row] as Run);
+    const unit = streams[side].units[row] as number;
+    const home = homes[side][unit]?.find(({ cohort }) => !perCategory || cohort.category === category);
+    let cohort = home?.cohort ?? open.get(category);
+    if (!cohort) {
+      cohort = { category, sides: bySide(() => ({ rows: [], units: [], count: 0 })) };
+      open.set(category, cohort);
+      cohorts.push(cohort);
+    }
+    const members = cohort.sides[side];
+    const place = home?.place ?? members.count++;
+    if (!home && returns[side][unit]) homes[side][unit] = [...(homes[side][unit] ?? []), { cohort, place }];
+    members.rows.push(row);
+    members.units.push(place);
+    cohort.block = undefined;
+  }
+
+  function blockOf({ category, sides }: Cohort): Block {
+    const selections = bySide((side) => {
+      const { rows, units, count } = sides[side];
+      return { table: streams[side].table, rows: rows.slice(), units: count < rows.length ? units.slice() : undefined };
+    });
+    return new Block(category, selections, "by units");
+  }
+
+  return (until) => {
+    const open = new Map<string, Cohort>();
+    for (const side of SIDES) {
+      const { sample, times } = streams[side];
+      for (; next[side] < sample.length; next[side]++) {
+        const row = sample[next[side]] as number;
+        if ((times[row] as number) > until) break;
+        add(side, row, open);
+      }
+    }
+    return cohorts.map((cohort) => {
+      cohort.block ??= blockOf(cohort);
+      return cohort.block;
+    });
+  };
+}
+
+function returningUnits({ units }: Stream): Uint8Array {
+  const returns = new Uint8Array(units.length);
+  units.forEach((first, row) => {
+    if (first !== row) returns[first] = 1;
+  });
+  return returns;
 }
 
 export interface Snapshot {
@@ -42,36 +110,14 @@ export interface Snapshot {
   categories: Map<string, Block[]>;
 }
 
-/** Returns a function that gives the blocks as they stood at a moment. It must be called with rising moments. */
-export function timeline(sample: Arrivals): (until: number) => Snapshot {
-  const next = bySide(() => 0);
-  const whole = new Cohorts();
-  // A user who asks about two things is one unit overall, and one in each of the two categories.
-  const apart = new Map<string, Cohorts>();
-  const moments: Record<keyof Arrivals, number>[] = [];
-  let replayed = 0;
-
-  function eachRun(step: number, add: Cohorts["add"]): void {
-    for (const side of SIDES) {
-      const end = moments[step]?.[side] ?? 0;
-      for (let i = moments[step - 1]?.[side] ?? 0; i < end; i++) add(side, (sample[side][i] as Arrival).run);
-    }
-  }
-
+/** The overall and the categories' blocks at rising moments. They are the same blocks unless a unit spans categories. */
+export function snapshots(streams: Streams): (until: number) => Snapshot {
+  const spansCategories = ({ table: { runs }, units }: Stream): boolean =>
+    units.some((first, row) => first !== row && runs[first]?.category !== runs[row]?.category);
+  const whole = timeline(streams, false);
+  const apart = SIDES.some((side) => spansCategories(streams[side])) ? timeline(streams, true) : undefined;
   return (until) => {
-    for (const side of SIDES) while ((sample[side][next[side]]?.at ?? Number.NaN) <= until) next[side]++;
-    moments.push({ ...next });
-    eachRun(moments.length - 1, (side, run) => whole.add(side, run));
-    const overall = whole.close();
-    let categories = grouped(overall, ({ name }) => name);
-    for (; whole.mixed && replayed < moments.length; replayed++) {
-      eachRun(replayed, (side, run) => {
-        const cohorts = apart.get(categoryOf(run)) ?? new Cohorts();
-        apart.set(categoryOf(run), cohorts);
-        cohorts.add(side, run);
-      });
-      categories = new Map([...apart].map(([name, cohorts]) => [name, cohorts.close()]));
-    }
-    return { overall, categories };
+    const overall = whole(until);
+    return { overall, categories: grouped(apart?.(until) ?? overall, ({ name }) => name) };
   };
 }

@@ -1,92 +1,83 @@
 import { counted } from "../../input/plain.js";
 import { isFault, type Run, SIDES, type Side } from "../../runs/run.js";
 import { hashFraction } from "../../stats/random.js";
-import { countOf, type Names, obstacle, type Runs } from "../evidence.js";
-import { bySide } from "../rows.js";
+import { countOf, type Names } from "../evidence.js";
+import { bySide, type Runs } from "../sides.js";
+import { Table } from "../table.js";
 import type { Warning } from "../verdict.js";
+import { type Timed, whileBothServed } from "./period.js";
 
 export const VERSION_NAMES: Names = { baseline: "stable", candidate: "canary" };
 
-export interface Arrival {
-  run: Run;
-  /** Milliseconds, or the run's place in its list if the runs have no times. */
-  at: number;
+/** One version's evidence, in order of time. The other lists go by the table's rows. */
+export interface Stream {
+  table: Table;
+  times: readonly number[];
+  /** The row of the first run of each row's unit. A run that names no unit is one. */
+  units: readonly number[];
+  /** The rows that are tested, thinned so that all had the same chance of being kept. */
+  sample: readonly number[];
 }
 
-export type Arrivals = Record<Side, Arrival[]>;
+export type Streams = Record<Side, Stream>;
 
 export interface Traffic {
-  /** Every run from the period in which both versions served, in order of time. */
-  served: Arrivals;
-  /** Those of them that are tested: evidence, thinned so that all of a side's had the same chance of being kept. */
-  sample: Arrivals;
+  /** Every run from the period in which both versions served, faults too. */
+  attempts: Runs;
+  streams: Streams;
+  /** If not, a run's time is only its place in its list. */
   timed: boolean;
   warnings: Warning[];
 }
 
+export const weightOf = (run: Run): number => run.weight ?? 1;
+export const categoryOf = (run: Run): string => run.category ?? "";
+
 export function trafficOf(runs: Runs): Traffic {
-  const dated = bySide((side) =>
-    runs[side].map((run) => ({ run, at: Date.parse(run.time ?? "") })).filter(({ at }) => !Number.isNaN(at)),
-  );
-  const timed = SIDES.every((side) => dated[side].length >= runs[side].length / 2);
-  const ordered = bySide((side) =>
-    timed ? dated[side].sort((a, b) => a.at - b.at) : runs[side].map((run, i, all) => ({ run, at: i / all.length })),
-  );
-  const warnings: Warning[] = [];
-  const undated = runs.baseline.length + runs.candidate.length - dated.baseline.length - dated.candidate.length;
-  if (undated > 0) {
-    const outcome = timed
-      ? "They are left out."
-      : "Each list is taken to be in order of time, and to cover the same period. The bound on false blocks needs times.";
-    warnings.push({
-      code: "no-times",
-      message: `${counted(undated, "run has", "runs have")} no valid time. ${outcome}`,
-    });
+  const { served, timed, warnings } = whileBothServed(runs);
+  const named = bySide(() => new Map<string, number>());
+  const streams = bySide((side) => streamOf(served[side], named[side], timed));
+  const onBoth = countOf([...named.candidate.keys()], (unit) => named.baseline.has(unit));
+  if (onBoth > named.candidate.size / 10) {
+    const message = `Both versions served ${onBoth} of the canary's ${counted(named.candidate.size, "unit")}. Each counts once a side. Keep a user or conversation on one version.`;
+    warnings.push({ code: "units-on-both-sides", message });
   }
-  const served = timed ? commonPeriod(ordered, warnings) : ordered;
-  const sample = bySide((side) => thinned(served[side].filter(({ run }) => !isFault(run))));
-  if (SIDES.some((side) => sample[side].length < countOf(served[side], ({ run }) => !isFault(run)))) {
-    const message = `The traces are sampled. Figures are weighted, and the tests use an even sample of ${counted(sample.baseline.length, "stable run")} and ${counted(sample.candidate.length, "canary run")}.`;
+  if (SIDES.some((side) => streams[side].sample.length < streams[side].times.length)) {
+    const kept = SIDES.map((side) => counted(streams[side].sample.length, `${VERSION_NAMES[side]} run`));
+    const message = `The traces are sampled. Figures are weighted, and the tests use an even sample of ${kept.join(" and ")}.`;
     warnings.push({ code: "sampled", message });
   }
-  return { served, sample, timed, warnings };
+  return { attempts: bySide((side) => served[side].runs), streams, timed, warnings };
 }
 
-/** A version was serving for a little before its first run and after its last: about three of its usual gaps. */
-function periodOf(arrivals: readonly Arrival[]): { from: number; to: number } {
-  const gaps = Math.min(10, arrivals.length - 1);
-  const at = (index: number): number => arrivals.at(index)?.at ?? 0;
-  const margin = (span: number): number => (3 * span) / Math.max(1, gaps);
-  return { from: at(0) - margin(at(gaps) - at(0)), to: at(-1) + margin(at(-1) - at(-1 - gaps)) };
+function streamOf(served: Timed, firstRows: Map<string, number>, timed: boolean): Stream {
+  const runs = served.runs.filter((run) => !isFault(run));
+  const whole = runs.length === served.runs.length;
+  const times = whole ? served.times : served.times.filter((_, i) => !isFault(served.runs[i] as Run));
+  const units = runs.map(({ unit }, row) => {
+    if (unit === undefined) return row;
+    const first = firstRows.get(unit);
+    if (first === undefined) firstRows.set(unit, row);
+    return first ?? row;
+  });
+  // Each run is kept with a chance of its weight over the largest, and the same runs are kept at every poll.
+  const largest = runs.reduce((most, run) => Math.max(most, weightOf(run)), 0);
+  const sample: number[] = [];
+  runs.forEach((run, row) => {
+    const chance = weightOf(run) / largest;
+    if (chance === 1 || hashFraction(run.trace ?? `${run.unit ?? row} ${timed ? run.time : row}`) < chance)
+      sample.push(row);
+  });
+  return { table: new Table(runs), times, units, sample };
 }
 
-function commonPeriod(ordered: Arrivals, warnings: Warning[]): Arrivals {
-  if (SIDES.some((side) => ordered[side].length === 0)) return ordered;
-  const periods = bySide((side) => periodOf(ordered[side]));
-  const from = Math.max(periods.baseline.from, periods.candidate.from);
-  const to = Math.min(periods.baseline.to, periods.candidate.to);
-  const common = bySide((side) => ordered[side].filter(({ at }) => at >= from && at <= to));
-  const left = bySide((side) => ordered[side].length - common[side].length);
-  if (SIDES.some((side) => common[side].length === 0)) {
-    const span = (side: Side): string =>
-      [0, -1].map((end) => new Date(ordered[side].at(end)?.at ?? 0).toISOString()).join(" to ");
-    const message = `The versions never served at the same time (stable: ${span("baseline")}; canary: ${span("candidate")}). Give both versions' runs for the whole rollout.`;
-    warnings.push(obstacle("no-overlap", message));
-  } else if (left.baseline + left.candidate > 0) {
-    const message = `Left out: ${counted(left.baseline, "stable run")} and ${counted(left.candidate, "canary run")} from when the other version was not serving.`;
-    warnings.push({ code: "outside-period", message });
-  }
-  return common;
-}
-
-export const weightOf = (run: Run): number => run.weight ?? 1;
-
-/** Keeps each run with a chance of its weight over the largest. The same runs are kept every time. */
-function thinned(arrivals: Arrival[]): Arrival[] {
-  const largest = arrivals.reduce((most, { run }) => Math.max(most, weightOf(run)), 0);
-  return arrivals.filter(({ run, at }, i) => {
-    if (weightOf(run) === largest) return true;
-    const identity = run.trace ?? (run.unit === undefined ? `${i}` : `${run.unit} ${run.time ? at : i}`);
-    return hashFraction(identity) < weightOf(run) / largest;
+/** Of `rows`, the first of each unit. */
+export function firstOfUnits({ units }: Stream, rows: readonly number[]): number[] {
+  const seen = new Uint8Array(units.length);
+  return rows.filter((row) => {
+    const unit = units[row] as number;
+    const isFirst = seen[unit] === 0;
+    seen[unit] = 1;
+    return isFirst;
   });
 }
