@@ -24,7 +24,6 @@ export interface Generated {
 export type Generate = (generation: Generation) => Promise<Generated>;
 
 export function generatorFor(library: Library, model: PreTrainedModel, tokenizer: PreTrainedTokenizer): Generate {
-  const cache = new PrefixCache(library);
   const context = model.config.max_position_embeddings ?? Number.POSITIVE_INFINITY;
   const ends = [model.generation_config?.eos_token_id ?? [], tokenizer.eos_token_id ?? []].flat();
   const row = (values: number[]) => new library.Tensor("int64", values.map(BigInt), [1, values.length]);
@@ -32,6 +31,18 @@ export function generatorFor(library: Library, model: PreTrainedModel, tokenizer
     tokens.length === 0
       ? ""
       : tokenizer.decode(tokens, { skip_special_tokens: true, clean_up_tokenization_spaces: false });
+
+  async function run(tokens: number[], earlier: Attention | undefined, options: Record<string, unknown>) {
+    const inputs = { input_ids: row(tokens), attention_mask: row(tokens.map(() => 1)), past_key_values: earlier };
+    const output = await model.generate({ ...inputs, ...options, return_dict_in_generate: true });
+    return output as { sequences: Tensor; past_key_values: Attention };
+  }
+
+  // Greedy, so that reading a prompt draws no random number.
+  const cache = new PrefixCache(
+    library,
+    async (tokens, earlier) => (await run(tokens, earlier, { max_new_tokens: 1, do_sample: false })).past_key_values,
+  );
 
   function stopWhen(done: (tokens: number[]) => boolean) {
     const criteria = new library.StoppingCriteria();
@@ -60,20 +71,15 @@ export function generatorFor(library: Library, model: PreTrainedModel, tokenizer
     }
     const limit = Math.min(maxTokens, context - input.length);
     const matches = (all: number[]) => until?.test(decode(all.slice(input.length).map(Number))) ?? false;
-    const output = (await model.generate({
-      input_ids: row(input),
-      attention_mask: row(input.map(() => 1)),
-      past_key_values: cache.find(input),
+    const { sequences } = await run(input, await cache.stateFor(input, signal), {
       max_new_tokens: limit,
       eos_token_id: ends,
       do_sample: temperature > 0,
       temperature: temperature || 1,
       stopping_criteria: stopWhen((all) => signal.aborted || matches(all)),
       logits_processor: among && only(among),
-      return_dict_in_generate: true,
-    } as Parameters<PreTrainedModel["generate"]>[0])) as { sequences: Tensor; past_key_values: Attention };
-    const all = Array.from(output.sequences.data as BigInt64Array, Number);
-    cache.keep(all.slice(0, -1), output.past_key_values);
+    });
+    const all = Array.from(sequences.data as BigInt64Array, Number);
     signal.throwIfAborted();
     const tokens = all.slice(input.length);
     const finished = ends.includes(tokens.at(-1) ?? -1) || matches(all);

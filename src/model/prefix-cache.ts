@@ -4,6 +4,11 @@ import type { Library } from "./load.js";
 
 export type Attention = InstanceType<typeof DynamicCache>;
 
+/**
+ * Rounding depends on how many tokens are read at once, enough to change a reply. So a prompt is always read in
+ * chunks of this size, and a reply is the same whatever the cache held.
+ */
+const CHUNK = 32;
 const MOST_BYTES = 512 * 2 ** 20;
 
 interface Entry {
@@ -11,44 +16,63 @@ interface Entry {
   tensors: [string, Tensor][];
 }
 
+/** The state after `tokens`, given the state after some of them. */
+type Read = (tokens: number[], earlier: Attention | undefined) => Promise<Attention>;
+
+const wholeChunks = (length: number) => length - (length % CHUNK);
+
 function sharedLength(a: number[], b: number[]): number {
   const differs = a.findIndex((token, index) => token !== b[index]);
-  return differs < 0 ? a.length : differs;
+  return wholeChunks(differs < 0 ? a.length : differs);
 }
 
-const bytesOf = ({ tensors }: Entry) =>
-  tensors.reduce((sum, [, { data }]) => sum + (data as Float32Array).byteLength, 0);
+/** A recurrent or windowed layer's state cannot be cut back to an earlier position. */
+function canBeCut(attention: Attention, length: number): boolean {
+  const tensors: [string, Tensor][] = Object.entries(attention);
+  const plain = ([name, { dims }]: [string, Tensor]) =>
+    name.startsWith("past_key_values.") && dims.length === 4 && dims[2] === length;
+  return tensors.length > 0 && tensors.every(plain);
+}
 
 /** Keeps the attention keys and values of recent prompts. It holds no answers: every reply is sampled afresh. */
 export class PrefixCache {
   readonly #library: Library;
+  readonly #read: Read;
   #entries: Entry[] = [];
 
-  constructor(library: Library) {
+  constructor(library: Library, read: Read) {
     this.#library = library;
+    this.#read = read;
   }
 
-  /** The state after the longest known start of `tokens`, leaving at least one token to be read. */
-  find(tokens: number[]): Attention | undefined {
-    const start = tokens.slice(0, -1);
+  /** The state after all of a prompt but its last chunk, or undefined if the model has to read it in one go. */
+  async stateFor(prompt: number[], signal: AbortSignal): Promise<Attention | undefined> {
+    const tokens = prompt.slice(0, wholeChunks(prompt.length - 1));
+    let { length, attention } = this.#longest(tokens);
+    while (length < tokens.length) {
+      signal.throwIfAborted();
+      length += CHUNK;
+      attention = await this.#read(tokens.slice(0, length), attention);
+      if (!canBeCut(attention, length)) return undefined;
+    }
+    if (attention) this.#keep({ tokens, tensors: Object.entries(attention) });
+    return attention;
+  }
+
+  #longest(tokens: number[]): { length: number; attention?: Attention } {
     const [best] = this.#entries
-      .map((entry) => ({ entry, length: sharedLength(start, entry.tokens) }))
+      .map((entry) => ({ entry, length: sharedLength(tokens, entry.tokens) }))
       .sort((a, b) => b.length - a.length);
-    if (!best?.length) return undefined;
+    if (!best?.length) return { length: 0 };
     const tensors = best.entry.tensors.map(([name, tensor]) => [name, this.#firstPositions(tensor, best.length)]);
-    return new this.#library.DynamicCache(Object.fromEntries(tensors));
+    return { length: best.length, attention: new this.#library.DynamicCache(Object.fromEntries(tensors)) };
   }
 
-  keep(tokens: number[], attention: Attention): void {
-    const tensors: [string, Tensor][] = Object.entries(attention);
-    // A recurrent or windowed layer's state cannot be cut back to an earlier position.
-    const plain = ([name, { dims }]: [string, Tensor]) =>
-      name.startsWith("past_key_values.") && dims.length === 4 && dims[2] === tokens.length;
-    if (tensors.length === 0 || !tensors.every(plain)) return;
-    const others = this.#entries.filter((entry) => sharedLength(entry.tokens, tokens) < entry.tokens.length);
+  #keep(newest: Entry): void {
+    const others = this.#entries.filter(({ tokens }) => sharedLength(tokens, newest.tokens) < tokens.length);
     let bytes = 0;
-    this.#entries = [{ tokens, tensors }, ...others].filter((entry, index) => {
-      bytes += bytesOf(entry);
+    this.#entries = [newest, ...others].filter(({ tensors }, index) => {
+      for (const [, { data }] of tensors) bytes += (data as Float32Array).byteLength;
       return index === 0 || bytes <= MOST_BYTES;
     });
   }
