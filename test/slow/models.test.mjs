@@ -1,0 +1,185 @@
+// Real weights. Needs the hub, llama-server on PATH, and .ci/models/requirements.txt in $PASSGATE_TEST_PYTHON.
+import { once } from "node:events";
+import { cpSync, existsSync, readdirSync, renameSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { execa } from "execa";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { dist, plainEnv, project, repository, root } from "../support/project.mjs";
+import { modelCallsIn, trialsOf } from "../support/spans.mjs";
+import { otlpLines, runSpans } from "../support/traffic.mjs";
+
+const weights = join(root, ".cache/SmolLM2-135M-Instruct");
+const env = { OMP_NUM_THREADS: "1" };
+const RUN = ["run", "--baseline", "main", "--out", "out"];
+const ONCE = { k: 1, max_trials: 1 };
+const TOOLS = `export const lookup = {
+  description: "${"Looks up the price of a thing. ".repeat(10)}", parameters: { type: "object" }, run: () => 42,
+};`;
+
+beforeAll(async () => {
+  if (existsSync(weights)) return;
+  const script = join(root, ".ci/models/export.py");
+  const python = process.env.PASSGATE_TEST_PYTHON ?? "python3";
+  await execa(python, [script, "HuggingFaceTB/SmolLM2-135M-Instruct", `${weights}.part`, "q4", "gguf"]);
+  renameSync(`${weights}.part`, weights);
+});
+
+function suite(model, { agent, ...blocks }) {
+  const settings = { agent: { model: { prompt: "prompt.md", ...model }, ...agent }, gate: ONCE, ...blocks };
+  const files = { "prompt.md": "Answer in one short sentence.", "tools.mjs": TOOLS, ".gitignore": "out" };
+  return repository({ "passgate.yaml": JSON.stringify(settings), ...files });
+}
+
+const capitals = Object.entries({ France: "Paris", Italy: "Rome" }).map(([id, city]) => ({
+  id,
+  input: `What is the capital of ${id}?`,
+  expect: { reply: { contains: city } },
+}));
+const repliesOf = (repo, side) =>
+  trialsOf(repo)
+    .flat()
+    .filter((span) => span.resource["service.version"] === side && span.attributes["passgate.case"])
+    .map(({ attributes }) => `${attributes["passgate.trial"]} ${attributes["gen_ai.output.messages"]}`)
+    .sort();
+
+test("a token limit that cuts off a local model's replies is blocked", async () => {
+  const repo = suite(
+    { local: weights, temperature: 0.3, max_tokens: 24 },
+    { cases: capitals, gate: { max_trials: 6 } },
+  );
+  const { exitCode, verdict } = await repo.edit("passgate.yaml", ":24", ":3").verdict(RUN, { env });
+  expect(exitCode).toBe(1);
+  expect(verdict.rows).toContainEqual(
+    expect.objectContaining({ metric: "not_truncated", candidate: 0, status: "regression" }),
+  );
+  expect(repo.readLines("out/candidate.jsonl")[0]).toMatchObject({ outputTokens: 3, steps: 1 });
+});
+
+test("sampling follows the trial's seed alone, whatever the model read before", async () => {
+  const cases = [{ id: "story", input: `${"It is old, green and vain. ".repeat(8)}Name the dragon.` }];
+  const repo = suite({ local: weights, max_tokens: 10 }, { cases, gate: { k: 2, max_trials: 2 } });
+  await repo.verdict(RUN, { env });
+  const replies = repliesOf(repo, "baseline");
+  expect(repliesOf(repo, "candidate")).toEqual(replies);
+  expect(new Set(replies.map((reply) => reply.slice(2))).size).toBe(2);
+});
+
+test("a timeout stops generation, and the model goes on to the next trial", async () => {
+  const story = { id: "long", input: "Write a very long story, of at least 2,000 words." };
+  const repo = suite(
+    { local: weights, temperature: 0, max_tokens: 4000 },
+    { agent: { timeout: "100ms" }, cases: [story] },
+  );
+  await repo
+    .edit("passgate.yaml", "100ms", "60s")
+    .edit("passgate.yaml", "4000", "2")
+    .write({ "prompt.md": "Hi." })
+    .verdict(RUN, { env });
+  expect(repo.readLines("out/baseline.jsonl")[0].error.message).toContain("timed out");
+  expect(repo.readLines("out/candidate.jsonl")[0]).toMatchObject({ outputTokens: 2 });
+});
+
+/** The agent, its tools, the customer and the judge, all on one model whose template has no place for tools. */
+async function everyPartOn(model, helperTokens) {
+  const helper = { ...model, max_tokens: helperTokens };
+  const repo = suite(
+    { ...model, temperature: 0, max_tokens: 6 },
+    {
+      world: { tools: "tools.mjs" },
+      customer: { model: { ...helper, temperature: 0 }, max_turns: 1 },
+      judge: { model: helper, questions: { polite: "Was the agent polite?" } },
+      cases: [{ id: "price", input: "Hello.", customer: { facts: ["You want a kettle."] } }],
+    },
+  );
+  await repo.verdict(RUN, { env });
+  expect(repo.readLines("out/candidate.jsonl")).toMatchObject([{ advice: { "judge:polite": expect.any(Boolean) } }]);
+  const [first] = modelCallsIn(trialsOf(repo)[0]);
+  // The prompt alone is some 25 tokens.
+  expect(first["gen_ai.usage.input_tokens"]).toBeGreaterThan(150);
+}
+
+test("a local model gets its tools in the prompt, plays the customer and judges", () =>
+  everyPartOn({ local: weights }, 8));
+
+test("so does the same model behind llama.cpp's server", async () => {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const flags = ["--host", "127.0.0.1", "--port", port, "--threads", 1, "--parallel", 1, "--ctx-size", 2048, "--jinja"];
+  const server = execa("llama-server", ["--model", join(weights, "model.gguf"), ...flags.map(String)], {
+    reject: false,
+  });
+  onTestFinished(() => void server.kill());
+  const healthy = async () => expect((await fetch(`http://127.0.0.1:${port}/health`)).ok).toBe(true);
+  await Promise.race([
+    vi.waitFor(healthy, { timeout: 60_000 }),
+    server.then(({ message }) => Promise.reject(new Error(message))),
+  ]);
+  await everyPartOn({ hosted: "smollm2", base_url: `http://127.0.0.1:${port}/v1` }, undefined);
+});
+
+test("the bundled action installs the library, downloads the embedding model and sorts runs by meaning", async () => {
+  const texts = ["The mug came cracked.", "I am still waiting for my package.", "What is the capital of Peru?"];
+  const runs = Array.from({ length: 6 }, (_, index) => {
+    const attributes = { "gen_ai.input.messages": JSON.stringify([{ role: "user", content: texts[index % 3] }]) };
+    return runSpans(index, { version: index < 3 ? "v1" : "v2", attributes });
+  });
+  const categories = {
+    damaged: { examples: ["My teapot arrived broken."] },
+    late: { examples: ["My parcel never turned up."] },
+  };
+  const job = project({
+    "action/package.json": '{"type": "module"}',
+    "passgate.yaml": JSON.stringify({ categories }),
+    "traces.jsonl": otlpLines(runs),
+    output: "",
+    summary: "",
+  });
+  cpSync(dist, job.path("action/dist"), { recursive: true });
+  const inputs = {
+    MODE: "canary",
+    TRACES: "traces.jsonl",
+    STABLE: "v1",
+    CANARY: "v2",
+    SUITE: "passgate.yaml",
+    OUT: "out",
+    "ON-INCONCLUSIVE": "warn",
+    COMMENT: "false",
+  };
+  const runner = {
+    GITHUB_ACTIONS: "true",
+    GITHUB_OUTPUT: job.path("output"),
+    GITHUB_STEP_SUMMARY: job.path("summary"),
+  };
+  const fresh = { XDG_CACHE_HOME: job.path("cache"), HF_HOME: "", NODE_PATH: "" };
+  const { all } = await execa(process.execPath, ["action/dist/action.js"], {
+    cwd: job.dir,
+    all: true,
+    extendEnv: false,
+    env: {
+      ...plainEnv,
+      ...env,
+      ...runner,
+      ...fresh,
+      ...Object.fromEntries(Object.entries(inputs).map(([name, value]) => [`INPUT_${name}`, value])),
+    },
+  });
+  expect(all).toMatch(/Installing @huggingface\/transformers.*Downloading Xenova\/all-MiniLM-L6-v2 \S+: 100%/s);
+  expect(readdirSync(job.path("cache/passgate"))).toHaveLength(1);
+  expect(job.readLines("out/candidate.jsonl").map(({ category }) => category)).toEqual(["damaged", "late", "other"]);
+});
+
+test("`similar` tells a rewording from another answer", async () => {
+  const always = { reply: { similar: "I have refunded your order in full." } };
+  const settings = { agent: { module: "agent.mjs" }, gate: ONCE, always, cases: [{ id: "a", input: "Refund?" }] };
+  const agent = (reply) => ({ "agent.mjs": `export default () => "${reply}";` });
+  const repo = repository({
+    "passgate.yaml": JSON.stringify(settings),
+    ".gitignore": "out",
+    ...agent("Your order has been fully refunded."),
+  });
+  await repo.write(agent("The parcel is on its way.")).verdict(RUN, { env });
+  expect(["baseline", "candidate"].map((side) => repo.readLines(`out/${side}.jsonl`)[0].passed)).toEqual([true, false]);
+});
