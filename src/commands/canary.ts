@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { canary } from "../compare/canary.js";
 import { type CanarySettings, layered } from "../compare/settings.js";
@@ -11,9 +11,10 @@ import { duration } from "../input/quantity.js";
 import { type Judge, openSampleJudge } from "../production/judged.js";
 import { droppedOutcomes } from "../production/outcome-warnings.js";
 import { type Reading, readingOf } from "../production/reading.js";
-import { chooseRuns, type Rollout, watchUnfinished } from "../production/rollout.js";
+import { chooseRuns, type Rollout } from "../production/rollout.js";
 import { sampleTraces } from "../production/sample.js";
 import { readTraffic } from "../production/traffic.js";
+import { Unfinished } from "../production/unfinished.js";
 import { Fault } from "../runs/fault.js";
 import { timeOf } from "../trace/encodings.js";
 import { STANDARD_INPUT } from "../trace/sources.js";
@@ -37,6 +38,8 @@ export interface CanaryCommandOptions {
   out?: string | undefined;
 }
 
+const SAMPLE_FILE = "traces.jsonl";
+const OUTPUTS = [".", SAMPLE_FILE, "baseline.jsonl", "candidate.jsonl"];
 const READINGS = 30;
 const PAUSE_MS = { least: 500, most: 60_000 };
 
@@ -67,9 +70,9 @@ interface Question {
 }
 
 async function gather({ sources, reading, rollout, judge }: Question) {
-  const unfinished = watchUnfinished();
-  const traffic = await readTraffic(sources, reading, { run: unfinished.see });
-  const { runs, warnings } = chooseRuns(traffic, rollout, unfinished.has);
+  const unfinished = new Unfinished();
+  const traffic = await readTraffic(sources, reading, { run: (graded) => unfinished.see(graded) });
+  const { runs, warnings } = chooseRuns(traffic, rollout, unfinished);
   const judged = (await judge?.grade(runs, traffic)) ?? [];
   const traces = sampleTraces(runs, traffic, reading.block.contents === true);
   return { runs, traces, warnings: [...warnings, ...traffic.warnings, ...droppedOutcomes(runs, reading), ...judged] };
@@ -131,9 +134,14 @@ export async function runCanary(options: CanaryCommandOptions): Promise<GateResu
   const waitMs = parseWait(options);
   const suite = await suiteIfNamed(options.suite);
   const out = outputFolder(options.out, "canary");
+  if (sources.some((source) => OUTPUTS.some((name) => resolve(source) === resolve(out, name)))) {
+    throw new InputError(
+      `The output folder ${out} holds the input, which the output would replace. Name another with --out.`,
+    );
+  }
   const judge = suite && (await openSampleJudge(suite, note));
   const contentsOf = suite?.canary?.contents ? () => true : judge?.includes;
-  const reading = await readingOf({ suite, by, versions: [stable, options.canary], contentsOf, note });
+  const reading = await readingOf({ suite, by, versions: [stable, options.canary], contentsOf, out, note });
   const { verdict, runs, traces } = await askUntilDecided(
     {
       sources,
@@ -144,7 +152,7 @@ export async function runCanary(options: CanaryCommandOptions): Promise<GateResu
     },
     waitMs,
   );
-  writeFileSync(join(out, "traces.jsonl"), toJsonLines(traces));
+  writeFileSync(join(out, SAMPLE_FILE), toJsonLines(traces));
   const about = suite && { suite: { name: suite.name, path: options.suite ?? "", changes: [], locations: {} } };
   return publish(out, { ...verdict, ...about }, runs);
 }

@@ -102,7 +102,8 @@ export function graderFor(collected: Collector, reading: Reading, files: Map<str
       checks[check] = seen === 0 ? null : seen === 1;
     }
     if (run.tools) run.tools = run.tools.map(masked);
-    if (typeof trace.version === "string") run.version = masked(trace.version);
+    if (typeof trace.version === "string")
+      run.version = reading.versions.includes(trace.version) ? trace.version : masked(trace.version);
     if (trace.category !== undefined) run.category = masked(trace.category);
     const unit = trace.unit ?? trace.conversation;
     if (unit !== undefined) run.unit = privateId(unit);

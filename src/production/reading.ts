@@ -5,7 +5,6 @@ import { suggestion } from "../input/nearest.js";
 import type { CanaryBlock } from "../suite/canary.js";
 import type { Suite } from "../suite/suite.js";
 import { createPricer, type Pricer } from "../trace/prices.js";
-import { expand } from "../trace/sources.js";
 import type { Categoriser } from "./categorise.js";
 import type { Wanted } from "./collector.js";
 
@@ -18,6 +17,8 @@ export interface Reading {
   block: Partial<CanaryBlock>;
   /** Where the suite's paths start from. */
   folder: string;
+  /** Files and folders that a folder of exports may hold, but that are no exports: outcomes, and the output. */
+  ignored: string[];
   checksFor(category: string | undefined): readonly Check[];
   /** The suite's checks that need a simulated world or a trial, and so are left out. */
   skipped: string[];
@@ -33,6 +34,8 @@ export interface ReadingOptions {
   versions?: readonly string[];
   /** Traces whose contents are wanted although no check needs them. */
   contentsOf?: ((traceId: string) => boolean) | undefined;
+  /** The output folder. */
+  out?: string;
   note(text: string): void;
 }
 
@@ -70,7 +73,7 @@ function checkSampling(suite: Suite, checks: readonly Check[]): void {
   throw new InputError(`${place}: ${wrong} is nothing that a trace shows. ${suggestion(wrong, valid)}`);
 }
 
-export async function readingOf({ suite, by, versions = [], contentsOf, note }: ReadingOptions): Promise<Reading> {
+export async function readingOf({ suite, by, versions = [], contentsOf, out, note }: ReadingOptions): Promise<Reading> {
   const block: Reading["block"] = suite?.canary ?? {};
   const layered = (own?: readonly Check[]) =>
     layerChecks(DEFAULT_CHECKS, PRODUCTION_CHECKS, suite?.always, own).filter(({ kind }) => !TRIALS_ONLY.has(kind));
@@ -81,23 +84,20 @@ export async function readingOf({ suite, by, versions = [], contentsOf, note }: 
   if (suite) checkSampling(suite, used);
   const written = [suite?.always, ...categories.map(([, { expect }]) => expect)].flatMap((checks) => checks ?? []);
   const categorise = suite && (await categoriserOf(suite, note));
+  const folder = suite?.folder ?? ".";
+  const outcomeFiles = Object.values(block.outcomes ?? {}).flatMap(({ file }) => (file ? resolve(folder, file) : []));
   const wanted = (needed: boolean) => (needed ? () => true : contentsOf);
   return {
     by: by ?? block.by ?? "service.version",
     versions,
     category: block.category ?? "passgate.category",
     block,
-    folder: suite?.folder ?? ".",
+    folder,
+    ignored: [...outcomeFiles, ...(out === undefined ? [] : [resolve(out)])],
     checksFor: (category) => (category !== undefined && byCategory.get(category)) || common,
     skipped: [...new Set(written.map(({ kind }) => kind).filter((kind) => TRIALS_ONLY.has(kind)))],
     contents: { tools: wanted(used.some(readsTools)), messages: wanted(!!categorise || used.some(readsMessages)) },
     pricer: createPricer(suite?.prices),
     categorise,
   };
-}
-
-/** The files and addresses to read now. A folder of exports may also hold the suite's files of outcomes. */
-export function sourcesFor(given: readonly string[], { block, folder }: Reading): string[] {
-  const outcomeFiles = Object.values(block.outcomes ?? {}).flatMap(({ file }) => (file ? resolve(folder, file) : []));
-  return given.flatMap(expand).filter((source) => !outcomeFiles.includes(resolve(source)));
 }

@@ -1,14 +1,14 @@
 // Chooses the runs that make a fair comparison of two versions.
-import { countOf, obstacle } from "../compare/evidence.js";
+import { clearlyMore, countOf, obstacle } from "../compare/evidence.js";
 import { grouped } from "../compare/scope.js";
 import { bySide } from "../compare/sides.js";
 import type { Warning } from "../compare/verdict.js";
 import { counted, excerpt, someOf } from "../input/plain.js";
 import { type Run, SIDES, type Side } from "../runs/run.js";
 import { sumOf } from "../stats/sample.js";
-import type { Graded } from "./grade.js";
 import { attributesFound, noRunsMessage } from "./input-warnings.js";
 import type { Traffic } from "./traffic.js";
+import type { Unfinished } from "./unfinished.js";
 
 export interface Rollout {
   by: string;
@@ -18,34 +18,11 @@ export interface Rollout {
 }
 
 const MINUTE = 60_000;
-/** A run that has been silent for longer than this is over, whether or not its own span arrived. */
-const IN_FLIGHT = 5 * MINUTE;
 /** A silence of this many mean gaps between runs is rare by chance. */
 const GAPS = 7;
 
 const startOf = (run: Run | undefined): number => Date.parse(run?.time ?? "");
 const iso = (time: number): string => new Date(time).toISOString().replace(".000Z", "Z");
-
-/**
- * A run's own span is written last, so an export catches some runs part-way, when they look cheap and seem to have
- * skipped a tool. They are known by lacking the span that most runs of their version have.
- */
-export function watchUnfinished() {
-  const headless = new Map<Run, number>();
-  const balance = new Map<string | undefined, number>();
-  let newest = 0;
-  return {
-    see({ run, outline: { runs, models, tools }, trajectory: { end } }: Graded): void {
-      const last = runs.at(-1)?.end ?? 0;
-      const whole = runs.length > 0 && (models.at(-1)?.start ?? 0) <= last && (tools.at(-1)?.start ?? 0) <= last;
-      if (!whole) headless.set(run, end);
-      balance.set(run.version, (balance.get(run.version) ?? 0) + (whole ? 1 : -1));
-      newest = Math.max(newest, end);
-    },
-    has: (run: Run): boolean =>
-      (headless.get(run) ?? 0) > newest - IN_FLIGHT && headless.has(run) && (balance.get(run.version) ?? 0) > 0,
-  };
-}
 
 /** An export that has dropped the start of the rollout gives each reading other early looks. `runs` are in time order. */
 function lateStart(runs: readonly Run[], since: number): Warning[] {
@@ -89,11 +66,11 @@ function absence(traffic: Traffic, runs: readonly Run[], absent: string[], { by,
   return obstacle("version-not-found", `No run has ${excerpt(by)} = ${absent.join(" or ")}. ${versionsFound(runs)}`);
 }
 
-export function chooseRuns(traffic: Traffic, rollout: Rollout, unfinished: (run: Run) => boolean) {
+export function chooseRuns(traffic: Traffic, rollout: Rollout, unfinished: Unfinished) {
   const { versions, since } = rollout;
   const all = since === undefined ? traffic.runs : traffic.runs.filter((run) => !(startOf(run) < since));
   const served = bySide((side) => all.filter(({ version }) => version === versions[side]));
-  const runs = bySide((side) => served[side].filter((run) => !unfinished(run)));
+  const runs = bySide((side) => served[side].filter((run) => !unfinished.inFlight(run)));
   const absent = SIDES.filter((side) => served[side].length === 0).map((side) => excerpt(versions[side], 80));
   if (absent.length > 0) return { runs, warnings: [absence(traffic, all, absent, rollout)] };
 
@@ -102,6 +79,12 @@ export function chooseRuns(traffic: Traffic, rollout: Rollout, unfinished: (run:
   if (inFlight > 0) {
     const message = `Left out ${counted(inFlight, "run")} that had not ended when the input was written.`;
     warnings.push({ code: "unfinished-runs", message });
+  }
+  const lacksEnd = (run: Run): boolean => unfinished.lacksEnd(run);
+  if (served.candidate.some(lacksEnd) && clearlyMore(served, lacksEnd)) {
+    const message =
+      "Clearly more canary runs than stable ones lack their outermost span, as when a process dies or hangs.";
+    warnings.push(obstacle("runs-without-end", `${message} Find the cause before widening.`));
   }
   const unlabelled = countOf(all, ({ version }) => version === undefined);
   if (unlabelled > 0) {

@@ -2,6 +2,7 @@ import type { Warning } from "../compare/verdict.js";
 import type { Run } from "../runs/run.js";
 import { mask } from "../trace/mask.js";
 import type { Tally } from "../trace/read.js";
+import { expandExcept } from "../trace/sources.js";
 import type { Span } from "../trace/span.js";
 import { collect } from "./collect.js";
 import type { Collector, Found } from "./collector.js";
@@ -9,7 +10,7 @@ import { type Graded, graderFor, open } from "./grade.js";
 import { inputWarnings } from "./input-warnings.js";
 import { outcomeWarnings } from "./outcome-warnings.js";
 import { type OutcomeFile, readOutcomeFile } from "./outcomes.js";
-import { type Reading, sourcesFor } from "./reading.js";
+import type { Reading } from "./reading.js";
 
 /** Everything that the sources held at one moment. */
 export interface Traffic {
@@ -49,12 +50,20 @@ export async function readTraffic(given: readonly string[], reading: Reading, wa
   for (const [name, outcome] of Object.entries(reading.block.outcomes ?? {})) {
     if (outcome.file !== undefined) files.set(name, await readOutcomeFile(name, outcome, reading.folder));
   }
-  const collected = await collect(sourcesFor(given, reading), reading, { ...reading.contents, span: watch.span });
+  const collected = await collect(
+    given.flatMap((source) => expandExcept(source, reading.ignored)),
+    reading,
+    { ...reading.contents, span: watch.span },
+  );
   await reading.pricer.prepare([...collected.models].map((model) => ({ model })));
   await categoriseRest(collected, reading);
 
   const { grade, regrade } = graderFor(collected, reading, files, Date.now());
-  const runs = collected.recorded.map(regrade);
+  // Exports overlap, and an output folder has each run both as a record and as spans.
+  const recordedIds = new Set<string>();
+  const isNew = ({ trace }: Run): boolean =>
+    trace === undefined || (!collected.traces.has(trace) && recordedIds.size < recordedIds.add(trace).size);
+  const runs = collected.recorded.filter(isNew).map(regrade);
   const starts = runs.map(({ time }) => Date.parse(time ?? "") || 0);
   for (const trace of collected.traces.values()) {
     const opened = open(trace, collected, reading);

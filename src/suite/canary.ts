@@ -3,6 +3,8 @@ import { gateKeys, toSettings } from "../compare/settings-schema.js";
 import { duration, percentage } from "../input/quantity.js";
 import { filledText, oneOrMore } from "../input/schema.js";
 
+const MOST_OUTCOMES = 16;
+
 const share = percentage.refine((x) => x > 0 && x <= 1, "must be above 0% and at most 100%");
 const value = z.union([z.boolean(), filledText]);
 const given = (...values: unknown[]): number => values.filter((one) => one !== undefined).length;
@@ -62,7 +64,14 @@ export const canarySchema = gateKeys
       .describe("The attribute by which traffic is split. Default: the user's id, else the conversation's."),
     category: filledText.optional().describe("The attribute that holds a run's category."),
     share: share.optional().describe("The share of traffic meant for the canary. Another split gets a warning."),
-    outcomes: z.record(z.string(), outcomeSchema).optional().describe("By name, what says that a run went well."),
+    outcomes: z
+      .record(z.string(), outcomeSchema)
+      .refine(
+        (all) => Object.keys(all).length <= MOST_OUTCOMES,
+        `has more than ${MOST_OUTCOMES} outcomes, which is the limit`,
+      )
+      .optional()
+      .describe("By name, what says that a run went well."),
     guardrails: oneOrMore(guardrailSchema).optional().describe("How a guardrail's trigger shows in a trace."),
     sampling: samplingSchema.optional().describe("Which traces are kept, if not all. Without it, ot=th is read."),
     contents: z.boolean().optional().describe("Store masked messages and tool results in the report. Off by default."),

@@ -1,4 +1,4 @@
-import { tryJson } from "../input/json.js";
+import { isRecord, tryJson } from "../input/json.js";
 import { DIALECTS, FIELDS, type Field, type Kind } from "./dialects.js";
 import { textOf } from "./encodings.js";
 import type { Span } from "./span.js";
@@ -138,9 +138,18 @@ export function factsOf(span: Span): Facts {
     finishReason: firstReason(slots[SLOT.finishReason]),
     conversation: textOf(slots[SLOT.conversation]),
     user: textOf(slots[SLOT.user]),
-    arguments: kind === "tool" ? (slots[SLOT.arguments] ?? eventValue(span, "gen_ai.tool.message")) : undefined,
+    arguments:
+      kind === "tool" ? unwrapped(slots[SLOT.arguments] ?? eventValue(span, "gen_ai.tool.message")) : undefined,
     result: kind === "tool" ? (slots[SLOT.result] ?? eventValue(span, "gen_ai.choice")) : undefined,
   };
+}
+
+/** Python instrumentations record a whole function call, with a step counter that would make every repeat differ. */
+function unwrapped(given: unknown): unknown {
+  const call = typeof given === "string" && given.includes('"kwargs"') ? tryJson(given) : undefined;
+  if (!isRecord(call) || !isRecord(call.kwargs)) return given;
+  if ("input_str" in call) return call.inputs ?? call.input_str;
+  return Array.isArray(call.args) && call.args.length === 0 ? call.kwargs : given;
 }
 
 /** Strands and older instrumentations keep contents in events. */

@@ -53,9 +53,14 @@ function numberedMessages({ attributes }: Span, prefix: string): unknown[] {
     const message = messages.get(Number(index)) ?? { parts: [] };
     messages.set(Number(index), message);
     if (field === "role") message.role = value;
-    else message.parts.push(value);
+    else message.parts.push(typeof value === "string" && /^(?:"|\[\{)/.test(value) ? structured(value) : value);
   }
   return [...messages].sort(([a], [b]) => a - b).map(([, message]) => message);
+}
+
+/** An agent may answer with an object of its own design in place of a message. */
+function isStructuredAnswer(value: unknown): boolean {
+  return isRecord(value) && Object.keys(value).length > 0 && !["role", ...WRAPPERS].some((key) => key in value);
 }
 
 function said(span: Span, direction: Direction): string | undefined {
@@ -68,6 +73,7 @@ function said(span: Span, direction: Direction): string | undefined {
       const value = structured(raw);
       const text = textIn(typeof value === "object" || typeof value === "string" ? value : raw, direction);
       if (text !== undefined) return text;
+      if (direction === "output" && isStructuredAnswer(value)) return JSON.stringify(value);
     }
   }
   return textIn(structured(eventValue(span, EVENTS[direction])), direction);

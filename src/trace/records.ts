@@ -47,12 +47,12 @@ function textCutter(sink: RecordSink): Cutter {
   let bareIds: boolean | undefined;
   let block: { lines: string[]; first: number; size: number; closed: boolean } | undefined;
 
-  function endBlock(): void {
+  function endBlock(last: boolean): void {
     if (!block) return;
     const text = block.lines.join("\n");
     const value =
       tryJson(withExactIds(text)) ?? (/^\{\s+\w+: /.test(text) ? tryJson(inspectedToJson(text)) : undefined);
-    if (value === undefined) sink.malformed(block.first, !block.closed && text[0] === "{");
+    if (value === undefined) sink.malformed(block.first, last && !block.closed && text[0] === "{");
     else sink.record(value, block.first);
     block = undefined;
   }
@@ -66,7 +66,7 @@ function textCutter(sink: RecordSink): Cutter {
       : text[0] === "{" &&
         (!/[[,:]\s*$/.test(previous) ||
           (block.lines.length === 1 && !ONLY_OPENS.test(previous) && tryJson(text) !== undefined));
-    if (ends) endBlock();
+    if (ends) endBlock(false);
     else if (text.trim() !== "") {
       block.lines.push(text);
       block.closed = ONLY_CLOSES.test(text);
@@ -119,7 +119,7 @@ function textCutter(sink: RecordSink): Cutter {
     },
     end() {
       if (partial.length > 0) takePartial(true);
-      endBlock();
+      endBlock(true);
     },
   };
 }

@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { extname, join } from "node:path";
+import { extname, join, resolve } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { constants, createGunzip } from "node:zlib";
@@ -25,6 +25,11 @@ export function nameOf(source: string): string {
 
 /** The source itself or, for a folder, the exports in it and below it. */
 export function expand(source: string): string[] {
+  return expandExcept(source, []);
+}
+
+/** `ignored` are absolute paths to pass over inside a folder. */
+export function expandExcept(source: string, ignored: readonly string[]): string[] {
   if (source === STANDARD_INPUT || isUrl(source)) return [source];
   try {
     if (!statSync(source).isDirectory()) return [source];
@@ -33,8 +38,9 @@ export function expand(source: string): string[] {
         (entry) => !entry.name.startsWith(".") && (entry.isDirectory() || EXPORT_EXTENSION.test(extname(entry.name))),
       )
       .map((entry) => join(source, entry.name))
+      .filter((path) => !ignored.includes(resolve(path)))
       .sort()
-      .flatMap(expand);
+      .flatMap((path) => expandExcept(path, ignored));
   } catch (error) {
     throw unreadable(source, error);
   }

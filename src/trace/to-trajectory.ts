@@ -82,10 +82,13 @@ const hasConversation = (span: Facts): boolean => span.conversation !== undefine
 /** Adds what the user asked and what the agent replied: from the run's own span if it says, else from a model call. */
 export function addMessages<F extends Facts>(
   trajectory: Trajectory,
-  { runs, models }: Outline<F>,
+  { spans, runs, models }: Outline<F>,
   read: Record<"input" | "reply", (span: F) => string | undefined>,
 ): void {
-  const places = { input: [...runs, ...models], reply: [...runs.slice(-1), ...models.slice(-1)] };
+  // A span that wraps the counted call may be the only one that records its messages.
+  const calls = spans.filter(({ kind }) => kind === "model");
+  const lastCalls = calls.filter(({ end }) => end >= (models.at(-1)?.end ?? 0)).reverse();
+  const places = { input: [...runs, ...calls], reply: [...runs.slice(-1), ...lastCalls] };
   for (const key of ["input", "reply"] as const) {
     for (const span of places[key]) {
       const text = read[key](span);

@@ -1,0 +1,46 @@
+import type { Run } from "../runs/run.js";
+import type { Graded } from "./grade.js";
+
+/** A run that has been silent for longer than this is over, whether or not its own span arrived. */
+const IN_FLIGHT_MS = 5 * 60_000;
+const WHOLE = 2;
+
+/** A point for a run span that encloses the last call, and one for a span with no parent. */
+function wholeness({ outline: { spans, runs, models, tools } }: Graded): number {
+  const lastCall = Math.max(models.at(-1)?.start ?? 0, tools.at(-1)?.start ?? 0);
+  return Number(runs.some(({ end }) => end >= lastCall)) + Number(spans.some(({ parent }) => parent === undefined));
+}
+
+/**
+ * A run's outer spans are written last, so an export catches some runs part-way, when they look cheap and seem to have
+ * skipped a tool. Producers differ in which outer spans they write, so such a run is known by lacking one that most
+ * runs of its version have.
+ */
+export class Unfinished {
+  private readonly partial = new Map<Run, { level: number; end: number }>();
+  /** By version, how many runs have each level of wholeness. */
+  private readonly levels = new Map<string | undefined, [number, number, number]>();
+  private newest = 0;
+
+  see(graded: Graded): void {
+    const { run, trajectory } = graded;
+    const level = wholeness(graded) as 0 | 1 | 2;
+    if (level < WHOLE) this.partial.set(run, { level, end: trajectory.end });
+    const counts = this.levels.get(run.version) ?? [0, 0, 0];
+    counts[level]++;
+    this.levels.set(run.version, counts);
+    this.newest = Math.max(this.newest, trajectory.end);
+  }
+
+  lacksEnd(run: Run): boolean {
+    const level = this.partial.get(run)?.level;
+    if (level === undefined) return false;
+    const [none = 0, some = 0, whole = 0] = this.levels.get(run.version) ?? [];
+    return level === 0 ? some + whole > none : whole > none + some;
+  }
+
+  /** Whether its end may still come. */
+  inFlight(run: Run): boolean {
+    return this.lacksEnd(run) && (this.partial.get(run)?.end ?? 0) > this.newest - IN_FLIGHT_MS;
+  }
+}
