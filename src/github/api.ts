@@ -1,5 +1,6 @@
 // The few calls that the action makes to GitHub's API.
 import { context } from "@actions/github";
+import { defaults } from "@actions/github/lib/utils";
 import { Octokit } from "octokit";
 
 const TIMEOUT_MS = 30_000;
@@ -24,6 +25,8 @@ export class Api {
   readonly #octokit: Octokit;
 
   constructor(token: string) {
+    // The toolkit's fetch goes through a self-hosted runner's proxy.
+    const send: typeof fetch = defaults.request?.fetch;
     this.#octokit = new Octokit({
       auth: token,
       baseUrl: context.apiUrl,
@@ -32,7 +35,7 @@ export class Api {
       retry: { retries: 2 },
       log: { debug: silent, info: silent, warn: silent, error: silent },
       request: {
-        fetch: (url: string, init: RequestInit) => fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
+        fetch: (url: string, init: RequestInit) => send(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
       },
     });
   }

@@ -41,7 +41,7 @@ async function labelState({ api, issue, label }: ThreadOptions): Promise<LabelSt
     return warnThat("read the labels", error) ?? "unknown";
   }
   return {
-    labelling: await api.lastLabelling(issue, label).catch((error) => warnThat("see who added the label", error)),
+    labelling: await api.lastLabelling(issue, label).catch((error) => warnThat("see when the label was added", error)),
   };
 }
 

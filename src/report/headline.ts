@@ -133,7 +133,7 @@ function isUrgent({ preventsPass, code }: Warning): boolean {
 }
 
 /** What is missing, what still looks worse, and what the change does to the suite itself. */
-export function cautions(verdict: Verdict, limit: number): Phrase[] {
+export function cautions(verdict: Verdict, limit: number, accepted = false): Phrase[] {
   const missing = verdict.warnings.filter(isUrgent).map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]);
   const suspicious = verdict.rows.filter((row) => markOf(row) === "suspicious").toSorted(widestFirst);
   const places = [...grouped(suspicious, ({ scope, name }) => `${scope} ${name}`).values()];
@@ -144,7 +144,7 @@ export function cautions(verdict: Verdict, limit: number): Phrase[] {
   const changes = (verdict.suite?.changes ?? []).map((change) => [excerpt(change, LONGEST_MESSAGE)]);
   return [
     ...atMost(missing, limit),
-    ...(suspicious.length > 0 && verdict.status !== "regression"
+    ...(suspicious.length > 0 && (accepted || verdict.status !== "regression")
       ? [[{ strong: ["Suspicious, but not proven:"] }, " ", ...unproven, "."]]
       : []),
     ...(changes.length > 0 ? [[{ strong: ["Suite changed:"] }, " ", ...joined(atMost(changes, limit), " ")]] : []),

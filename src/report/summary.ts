@@ -109,7 +109,7 @@ function folds(verdict: Verdict, limit: number): Block[] {
 export function summary(verdict: Verdict, { limit, folding, accepted, remark }: Layout): Block[] {
   const first = [
     { paragraph: headlinePhrase(verdict, accepted) },
-    ...listBlocks(cautions(verdict, Math.min(limit, 8))),
+    ...listBlocks(cautions(verdict, Math.min(limit, 8), accepted)),
   ];
   const remarks = listBlocks(atMost(notes(verdict), limit));
   if (verdict.skipped) return [...first, ...remarks];

@@ -51,6 +51,7 @@ test("what still looks worse stands right under a pass", async () => {
     baseline: recorded(undefined, size),
     size,
   });
+  expect(text).toMatch(/^\*\*Passed/);
   expect(text.split("\n\n")[1]).toMatch(/Suspicious, but not proven:.*fell from 100% to 0% in case `case-3`/);
 });
 
