@@ -128,13 +128,17 @@ export function atMost(phrases: Phrase[], limit: number): Phrase[] {
   return more > 0 ? [...phrases.slice(0, limit), [`${more} more, in verdict.json.`]] : phrases;
 }
 
-function isUrgent({ preventsPass, code }: Warning): boolean {
+/** What prevents a pass, and the errors that may explain a block. */
+function isUrgent({ preventsPass, code }: Warning, { status, totals }: Verdict): boolean {
+  if (code === "crashes") return status === "regression" && totals.candidate.crashes > totals.baseline.crashes;
   return preventsPass || code.endsWith("does-not-start");
 }
 
 /** What is missing, what still looks worse, and what the change does to the suite itself. */
 export function cautions(verdict: Verdict, limit: number, accepted = false): Phrase[] {
-  const missing = verdict.warnings.filter(isUrgent).map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]);
+  const missing = verdict.warnings
+    .filter((warning) => isUrgent(warning, verdict))
+    .map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]);
   const suspicious = verdict.rows.filter((row) => markOf(row) === "suspicious").toSorted(widestFirst);
   const places = [...grouped(suspicious, ({ scope, name }) => `${scope} ${name}`).values()];
   const unproven = listed(
@@ -162,7 +166,7 @@ export function notes(verdict: Verdict): Phrase[] {
       ? [["Drops in pass rate that could still be hiding: up to ", ...listed(sizes, 8), "."]]
       : []),
     ...verdict.warnings
-      .filter((warning) => !isUrgent(warning))
+      .filter((warning) => !isUrgent(warning, verdict))
       .map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]),
   ];
 }

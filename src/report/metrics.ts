@@ -44,7 +44,6 @@ export function metricTitle({ metric, perPassedRun, assumesIndependence }: Parti
   }
   if (metric === "pass^1") return ["Pass rate"];
   if (metric === "runaways") return ["Runaway runs"];
-  if (metric === "starts") return ["Starts"];
   if (assumesIndependence) return [`${metric}, if runs are independent`];
   return isPassRate(metric) ? [metric] : [named(metric)];
 }

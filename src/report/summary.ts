@@ -77,9 +77,10 @@ function listBlocks(list: Phrase[]): Block[] {
 }
 
 /** Findings that the overview has no cell for. */
-function otherFindings({ rows }: Verdict): Row[] {
+function otherFindings(verdict: Verdict): Row[] {
+  const rows = [...rowGroups(verdict).flat(), ...verdict.rows.filter((row) => row.scope === "case")];
   const inOverview = (row: Row): boolean => row.scope !== "case" && (isAmount(row.metric) || isPassRate(row.metric));
-  return mostUrgentFirst(rows.filter((row) => urgency(row) < 2 && !inOverview(row) && row.metric !== "starts"));
+  return mostUrgentFirst(rows.filter((row) => urgency(row) < 2 && !inOverview(row) && hasFigures(row)));
 }
 
 function folds(verdict: Verdict, limit: number): Block[] {

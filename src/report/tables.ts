@@ -22,14 +22,13 @@ export function rowGroups({ rows }: Verdict): Row[][] {
   ];
   // A category that holds every run only repeats the overall rows.
   const [all, only] = groups.map((group) => JSON.stringify(group[0]?.runs));
-  if (groups.length === 2 && all === only && groups[1]?.every((row) => row.p === undefined && !row.critical))
-    groups.pop();
+  if (groups.length === 2 && all === only) groups.pop();
   const rank = (group: Row[]): number => (group[0]?.scope === "overall" ? -1 : Math.min(2, ...group.map(urgency)));
   return groups.sort((a, b) => rank(a) - rank(b));
 }
 
 export function hasFigures(row: Row): boolean {
-  return row.baseline !== null || row.candidate !== null;
+  return row.metric !== "starts" && (row.baseline !== null || row.candidate !== null);
 }
 
 export function beforeAndAfter(row: Row): string {

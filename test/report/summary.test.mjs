@@ -55,6 +55,18 @@ test("what still looks worse stands right under a pass", async () => {
   expect(text.split("\n\n")[1]).toMatch(/Suspicious, but not proven:.*fell from 100% to 0% in case `case-3`/);
 });
 
+test("a block for crashes shows the first error right under the verdict", async () => {
+  const { text } = await report(() => ({ checks: undefined, error: { kind: "agent", message: "no such model" } }));
+  expect(text.split("\n\n")[1]).toContain("First error: no such model");
+});
+
+test("a figure that moved without being gated is not called unchanged, and a lone category is not repeated", async () => {
+  const timed = (seconds) => (run) => ({ category: "all", latency: seconds + run.trial / 100 });
+  const { text } = await report(timed(2), { baseline: recorded(timed(1)) });
+  expect(text).toContain("| **All** | Latency | • 1.0 s → 2.0 s |");
+  expect(text).not.toContain("| `all`");
+});
+
 test("a rare failure is never rounded to nothing", async () => {
   const size = { cases: 100, trials: 8 };
   const once = (run, index) => (index === 0 && run.trial === 0 ? fails : {});
