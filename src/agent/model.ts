@@ -49,8 +49,8 @@ export function startModelAgent(settings: ModelAgentSettings): StartWorker {
       history.push({ role: "user", content: task.input });
       for (let step = 0; step < settings.max_steps; step++) {
         const request = { messages: history, tools: task.tools, seed: (task.seed + history.length) % 2 ** 31 };
-        const { text, calls } = await recordedCall(chat, settings, request, turn);
-        history.push({ role: "assistant", content: text, calls });
+        const { text, calls, extras } = await recordedCall(chat, settings, request, turn);
+        history.push({ role: "assistant", content: text, calls, extras });
         if (calls.length === 0) return text;
         if (text) log(`${text}\n`);
         for (const call of calls) history.push({ role: "tool", call, content: await resultOf(call, turn) });

@@ -7,6 +7,7 @@ import { Rejected } from "./model.js";
 import { keyVariable, type ModelSettings } from "./schema.js";
 
 const OPENAI = "https://api.openai.com/v1";
+const TIMEOUT_MS = 300_000;
 const BAD_REQUESTS = [400, 404, 413, 422];
 
 /** Reads passgate's own environment, never an agent's, so these calls do not pass through the recorder. */
@@ -19,6 +20,7 @@ export function connect(model: string, settings: ModelSettings, maxRetries: numb
     baseURL,
     apiKey: key ?? "none",
     maxRetries,
+    timeout: TIMEOUT_MS,
     ...(key === undefined && { defaultHeaders: { Authorization: null } }),
     ...(settings.base_url && { organization: null, project: null }),
   });

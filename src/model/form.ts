@@ -1,6 +1,6 @@
 import { excerpt } from "../input/plain.js";
 import { Fault } from "../runs/fault.js";
-import { objectsIn, withoutThinking } from "./json-in-text.js";
+import { objectsIn } from "./json-in-text.js";
 import type { Chat, Form, Message } from "./model.js";
 
 const ATTEMPTS = 3;
@@ -50,7 +50,7 @@ export async function askForm<const Shape extends Form>(
   const corrections: Message[] = [];
   for (let attempt = 1; ; attempt++) {
     const { text, usage } = await chat({ messages: [...messages, ...corrections], form, seed }, signal);
-    const [answer, second] = objectsIn(withoutThinking(text))
+    const [answer, second] = objectsIn(text)
       .map(({ value }) => fill(form, value))
       .filter((filled) => filled !== undefined);
     if (answer && !second) return answer as Filled<Shape>;

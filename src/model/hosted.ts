@@ -2,6 +2,7 @@
 import type OpenAI from "openai";
 import { Fault } from "../runs/fault.js";
 import { connect } from "./endpoint.js";
+import { withoutThinking } from "./json-in-text.js";
 import {
   type Chat,
   type ChatReply,
@@ -22,12 +23,24 @@ const EMBEDDING_BATCH = 64;
 const EMBEDDED_CHARACTERS = 2000;
 /** Stops a small model from rambling until it is cut off. */
 const FIELD_CHARACTERS = 400;
+const ECHOED = ["extra_content", "reasoning_content", "reasoning_details"];
 
 function wireMessage(message: Message): OpenAI.ChatCompletionMessageParam {
   if (message.role === "tool") return { role: "tool", tool_call_id: message.call.id, content: message.content };
   if (message.role !== "assistant" || !message.calls?.length) return { role: message.role, content: message.content };
-  const calls = message.calls.map(({ id, ...call }) => ({ id, type: "function" as const, function: call }));
-  return { role: "assistant", content: message.content || null, tool_calls: calls };
+  const calls = message.calls.map(({ id, extras, ...call }) => ({
+    ...extras,
+    id,
+    type: "function" as const,
+    function: call,
+  }));
+  return { ...message.extras, role: "assistant", content: message.content || null, tool_calls: calls };
+}
+
+/** Gemini, DeepSeek and others refuse a tool's result unless these fields of their own reply come back with it. */
+function extrasOf(part: object): { extras?: object } {
+  const extras = Object.entries(part).filter(([name, value]) => ECHOED.includes(name) && value !== null);
+  return extras.length > 0 ? { extras: Object.fromEntries(extras) } : {};
 }
 
 function responseFormat(form: Form, text: object): OpenAI.ResponseFormatJSONSchema {
@@ -44,10 +57,13 @@ function replyOf({ choices, usage, model }: OpenAI.ChatCompletion, asked: string
   const choice = choices?.[0];
   if (!choice?.message) throw new Error("the answer is not a chat completion. Does the base URL end in /v1?");
   return {
-    text: choice.message.content ?? choice.message.refusal ?? "",
+    text: withoutThinking(choice.message.content ?? choice.message.refusal ?? ""),
     calls: (choice.message.tool_calls ?? []).flatMap((call) =>
-      "function" in call ? [{ id: call.id, name: call.function.name, arguments: call.function.arguments }] : [],
+      "function" in call
+        ? [{ id: call.id, name: call.function.name, arguments: call.function.arguments, ...extrasOf(call) }]
+        : [],
     ),
+    ...extrasOf(choice.message),
     usage: {
       model: model || asked,
       finishReason: choice.finish_reason ?? undefined,

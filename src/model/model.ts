@@ -5,11 +5,13 @@ export interface ToolRequest {
   name: string;
   /** As the model wrote them, which need not be valid JSON. */
   arguments: string;
+  /** What a provider adds to a call and wants back, such as a signature. */
+  extras?: object;
 }
 
 export type Message =
   | { role: "system" | "user"; content: string }
-  | { role: "assistant"; content: string; calls?: ToolRequest[] }
+  | { role: "assistant"; content: string; calls?: ToolRequest[]; extras?: ChatReply["extras"] }
   | { role: "tool"; content: string; call: ToolRequest };
 
 export interface ModelTool {
@@ -32,6 +34,8 @@ export interface ChatRequest {
 export interface ChatReply {
   text: string;
   calls: ToolRequest[];
+  /** What a provider adds to a message with calls and wants back, such as the reasoning behind them. */
+  extras?: object;
   usage: Omit<ModelCall, "start" | "end" | "error">;
 }
 

@@ -30,6 +30,21 @@ test("sends the settings and reads calls, tokens and the finish reason", async (
   ]);
 });
 
+test("the reasoning and signatures that a provider adds to its calls are sent back", async () => {
+  const call = {
+    id: "1",
+    type: "function",
+    function: { name: "add", arguments: "{}" },
+    extra_content: { signature: "s" },
+  };
+  const message = { role: "assistant", content: null, reasoning_content: "Hmm.", tool_calls: [call] };
+  const { model, requests } = await chatServer(() => ({ extra: { choices: [{ message }] } }));
+  const chat = await openChat(model, {});
+  const { text, calls, extras } = await chat({ ...hello, tools });
+  await chat({ messages: [{ role: "assistant", content: text, calls, extras }], tools });
+  expect(requests[1].body.messages).toEqual([message]);
+});
+
 test("OPENAI_API_KEY goes to OPENAI_BASE_URL, and to a suite's base_url only if the suite names it", async () => {
   const { model, url, requests } = await chatServer(() => "Hi");
   vi.stubEnv("OPENAI_API_KEY", "first-key");
