@@ -185,6 +185,6 @@ canary:
     });
     expect((await files.passgate([...triage, "--drafts", "new.yaml"])).stderr).toContain("Wrote 15 draft cases");
     expect(parse(files.read("new.yaml"))[0].expect).toEqual({ must_call: ["get_order"] });
-    expect(await files.passgate(["validate", "gate.yaml"])).toMatchObject({ exitCode: 0 });
+    expect(await files.passgate(["traces", "t", "--suite", "gate.yaml"])).toMatchObject({ exitCode: 0 });
   });
 });
