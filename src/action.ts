@@ -14,8 +14,7 @@ import { Fault } from "./runs/fault.js";
 /** Undefined for a shard, and for filling the store. */
 async function evaluate({ task, suite, out, token }: Inputs, api: Api | undefined): Promise<GateResult | undefined> {
   if (task.mode === "compare") {
-    const settings = suite === undefined ? undefined : (await (await import("./suite/load.js")).readSuite(suite)).gate;
-    return (await import("./commands/compare.js")).compareFiles({ ...task, settings, out });
+    return (await import("./commands/compare.js")).compareFiles({ ...task, suite, out });
   }
   refuseUntrustedEvent();
   if (task.mode === "canary") return (await import("./commands/canary.js")).runCanary({ ...task, suite, out });

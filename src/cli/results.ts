@@ -12,6 +12,7 @@ export function addResultsCommands(program: Command): void {
     .argument("<baseline>", "runs as JSON Lines, JSON or CSV; tau-bench's results; or promptfoo's as FILE#PROVIDER")
     .argument("<candidate>", "the same, for the new version")
     .option("--k <trials>", "how many trials of a case must all pass, in pass^k (default: 4)", wholeNumber)
+    .option("--suite <suite>", "take the gate: settings from this suite")
     .action(async (baseline: string, candidate: string, { format, ...flags }: VerdictFlags & { k?: number }) => {
       const { compareFiles } = await import("../commands/compare.js");
       await finishWith(await compareFiles({ baseline, candidate, ...flags }), format);

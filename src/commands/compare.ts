@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { compare } from "../compare/compare.js";
-import { layered, type Settings } from "../compare/settings.js";
+import { layered } from "../compare/settings.js";
 import { readResults } from "../runs/results.js";
 import { outputFolder, publish } from "./publish.js";
 import type { GateResult } from "./result.js";
@@ -9,16 +9,18 @@ export interface CompareFilesOptions {
   /** A results file, or `FILE#PROVIDER` of promptfoo's output. */
   baseline: string;
   candidate: string;
-  /** A suite's `gate:` settings. `k` overrides theirs. */
-  settings?: Settings;
+  /** A suite whose `gate:` settings apply. `k` overrides theirs. */
+  suite?: string;
   k?: number;
   out?: string;
 }
 
 export async function compareFiles(options: CompareFilesOptions): Promise<GateResult> {
   const [baseline, candidate] = [readResults(options.baseline), readResults(options.candidate)];
+  const suite =
+    options.suite === undefined ? undefined : await (await import("../suite/load.js")).readSuite(options.suite);
   const runs = { baseline: baseline.runs, candidate: candidate.runs };
-  const verdict = compare({ ...runs, ...layered(options.settings, options.k === undefined ? {} : { k: options.k }) });
+  const verdict = compare({ ...runs, ...layered(suite?.gate, options.k === undefined ? {} : { k: options.k }) });
   const caveats = new Map([...baseline.warnings, ...candidate.warnings].map((warning) => [warning.message, warning]));
   return publish(
     outputFolder(options.out, "compare"),
