@@ -19,10 +19,14 @@ const MAX_CASES = 20_000;
 type Namer = (path: string) => string;
 const fromHere: Namer = (path) => relative(process.cwd(), path);
 
+export function suiteIn(folder: string): string | undefined {
+  return USUAL_NAMES.map((name) => join(folder, name)).find(existsSync);
+}
+
 /** The suite that a user means by a file, a folder or nothing. */
 export function findSuite(given = "."): string {
   if (!statSync(given, { throwIfNoEntry: false })?.isDirectory()) return given;
-  const found = USUAL_NAMES.map((name) => join(given, name)).find(existsSync);
+  const found = suiteIn(given);
   if (found) return found;
   const where = given === "." ? "this folder" : given;
   throw new InputError(`There is no passgate.yaml in ${where}. Name a suite's file, or write one with passgate init.`);

@@ -147,7 +147,7 @@ function takesTurns(suites: RunnableSuite[], cases: Case[]): boolean {
 }
 
 /** A misspelt tool would never fail, and the case would pass without testing recovery. */
-function checkFailingTools({ cases }: RunnableSuite, tools: string[]): void {
+export function checkFailingTools({ cases }: RunnableSuite, tools: string[]): void {
   for (const { id, fail = {}, customer, at } of cases) {
     const valid = customer ? [...tools, "ask_customer"] : tools;
     const wrong = Object.keys(fail).find((name) => !valid.includes(name));

@@ -77,11 +77,15 @@ export async function setUp({ signal, note }: Session, { side, version, place }:
   }
   for (const { file, key } of namedFiles(suite)) {
     if (existsSync(resolve(folder, file))) continue;
-    const fix = existsSync(resolve(suite.folder, file))
-      ? "git ignores it, so it is not in the version's copy. Add it to git, or build it in agent.setup"
-      : "there is no such file. Paths start from the suite's folder";
-    throw new InputError(`${suite.place(...key)} names ${file}, but ${fix}.`);
+    throw new InputError(`${suite.place(...key)} names ${file}, but ${whyMissing(suite, file)}.`);
   }
+}
+
+/** Why a file that the suite names is not in a version's copy. */
+export function whyMissing({ folder }: Version["suite"], file: string): string {
+  return existsSync(resolve(folder, file))
+    ? "git ignores it, so it is not in the version's copy. Add it to git, or build it in agent.setup"
+    : "there is no such file. Paths start from the suite's folder";
 }
 
 /** Rejects if the version cannot start. */

@@ -1,0 +1,77 @@
+import { cpSync, existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import manifest from "../../package.json" with { type: "json" };
+import { repositoryRoot } from "../checkout/revision.js";
+import { pullRequestWorkflow } from "../github/workflow.js";
+import { InputError } from "../input/error.js";
+import { REAL_TOOLS } from "../report/trial.js";
+import { readSuite, suiteIn } from "../suite/load.js";
+import { projectAt } from "../suite/project.js";
+import { starterAdapter, starterSuite } from "../suite/starter.js";
+import { print } from "./output.js";
+
+const ACTION = ".github/actions/passgate";
+const WORKFLOW = ".github/workflows/passgate.yml";
+const ACTION_FILES = {
+  "package.json": `${JSON.stringify({ name: "passgate-action", version: manifest.version, private: true, type: "module" }, null, 2)}\n`,
+  ".gitignore": "# The action needs all of its files, though most projects ignore dist.\n!*\n",
+  ".gitattributes": "dist/** linguist-generated -diff\n",
+};
+
+const shown = (path: string): string => relative(".", path);
+
+function write(path: string, text: string): void {
+  const exists = existsSync(path);
+  if (!exists) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
+  print(`${exists ? "Kept " : "Wrote"} ${shown(path)}`);
+}
+
+export async function init(given: string): Promise<void> {
+  if (/\.ya?ml$/.test(given))
+    throw new InputError(`init takes a folder, not a file. Try: passgate init ${dirname(given)}`);
+  let existing = resolve(given);
+  while (!existsSync(existing)) existing = dirname(existing);
+  const root = await repositoryRoot(existing);
+  mkdirSync(given, { recursive: true });
+  const folder = realpathSync(given);
+  const found = suiteIn(folder);
+  const suite = found ?? join(folder, "passgate.yaml");
+  const project = projectAt(folder, root);
+  const adapter = starterAdapter(project);
+
+  write(suite, starterSuite(project, relative(folder, join(root, ACTION, "dist/suite.schema.json"))));
+  if (!found) write(join(folder, adapter.file), adapter.text);
+  const { agent } = await readSuite(suite);
+  write(join(root, WORKFLOW), pullRequestWorkflow(relative(root, suite), agent?.secrets ?? []));
+  copyAction(join(root, ACTION));
+
+  const tool = /\b(uv|poetry|pnpm)\b/.exec(agent?.setup ?? "")?.[1];
+  const steps = [
+    !found && `Call your agent in ${shown(join(folder, adapter.file))}, and put your own cases in ${shown(suite)}.`,
+    `See one trial: passgate try ${shown(folder)}`.trim(),
+    agent?.secrets.length && `On GitHub, add ${agent.secrets.join(" and ")} to an environment named evals.`,
+    tool && `Add a step that installs ${tool} to ${WORKFLOW}.`,
+    "Commit these files, and open a pull request.",
+  ].filter(Boolean);
+  print(`\nNext:\n${steps.map((step, index) => `  ${index + 1}. ${step}`).join("\n")}\n\n${REAL_TOOLS}`);
+}
+
+/** The workflow uses a copy of the action. Running init again brings that copy up to this version. */
+function copyAction(target: string): void {
+  const dist = dirname(fileURLToPath(import.meta.url));
+  const exists = existsSync(target);
+  // A submodule or a clone in that place is the user's to update.
+  if (exists && (existsSync(join(target, ".git")) || realpathSync(target) === dirname(dist))) {
+    print(`Kept  ${shown(target)}`);
+    return;
+  }
+  rmSync(join(target, "dist"), { recursive: true, force: true });
+  cpSync(dist, join(target, "dist"), { recursive: true, filter: (path) => path !== join(dist, "types") });
+  for (const name of ["action.yml", "LICENSE"]) cpSync(join(dist, "..", name), join(target, name));
+  for (const [name, text] of Object.entries(ACTION_FILES)) writeFileSync(join(target, name), text);
+  print(`Wrote ${shown(target)} (passgate ${manifest.version})`);
+}

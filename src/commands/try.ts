@@ -1,0 +1,33 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { toJsonLines } from "../input/json.js";
+import { blindSpots, REAL_TOOLS, trialText } from "../report/trial.js";
+import type { Run } from "../runs/run.js";
+import { mask } from "../trace/mask.js";
+import { toOtlp } from "../trace/otlp.js";
+import { note, print, printJson } from "./output.js";
+import { outputFolder } from "./publish.js";
+import { withWorkingTree } from "./working-tree.js";
+
+export interface TryOptions {
+  suite?: string | undefined;
+  case?: string;
+  format: string;
+}
+
+export function tryCase({ suite, case: id, format }: TryOptions): Promise<Run> {
+  const out = outputFolder(undefined, "try");
+  for (const name of ["logs", "traces.jsonl"]) rmSync(join(out, name), { recursive: true, force: true });
+  return withWorkingTree({ suite, out, case: id === undefined ? [] : [id] }, async ({ session, version, rig }) => {
+    if (!version.suite.agent.model) note(`${REAL_TOOLS}\n`);
+    const request = { side: "candidate" as const, case: id ?? rig.cases[0]?.id ?? "", index: 0 };
+    const { run, spans, results, trajectory } = await rig.run(request, session.signal);
+    writeFileSync(join(out, "traces.jsonl"), toJsonLines([toOtlp(spans)]));
+    const reply = trajectory?.reply && mask(session.mask.text(trajectory.reply));
+    if (format === "json") printJson(run);
+    else print(trialText({ run, spans, results, reply }));
+    for (const advice of blindSpots(run)) note(`\n${advice}`);
+    note(`\nThe trace, and anything that the agent printed, are in ${out}.`);
+    return run;
+  });
+}

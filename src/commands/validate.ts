@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { relative, resolve } from "node:path";
+import { repositoryRoot } from "../checkout/revision.js";
+import { gate } from "../compare/gate.js";
+import { toolsNamedBy } from "../grade/check.js";
+import { splitEntry } from "../grade/custom.js";
+import { InputError, messageOf } from "../input/error.js";
+import { suggestion } from "../input/nearest.js";
+import { counted, excerpt, someOf } from "../input/plain.js";
+import { loadSuite, readSuite } from "../suite/load.js";
+import type { RunnableSuite } from "../suite/suite.js";
+import { timed } from "../trial/clock.js";
+import { checkPaths } from "../trial/contents.js";
+import { environmentFor } from "../trial/environment.js";
+import { checkFailingTools } from "../trial/rig.js";
+import { missingSecrets } from "../trial/secrets.js";
+import { type Session, withSession } from "../trial/session.js";
+import { whyMissing } from "../trial/stage.js";
+import { copyCandidate, namedFiles } from "../trial/versions.js";
+import { startToolHost } from "../world/host.js";
+import { note, print } from "./output.js";
+
+const LOAD_LIMIT_MS = 20_000;
+
+/** Throws at the first error. The world's tools are loaded; `setup`, the agent and every model are left alone. */
+export async function validate(given: string | undefined): Promise<void> {
+  const read = await readSuite(given);
+  const name = relative(".", read.path);
+  if (!read.agent && read.cases.length === 0) {
+    return print(`${name} is valid for canary, compare and calibrate. To run trials, it needs an agent and cases.`);
+  }
+  const suite = await loadSuite(given);
+  const warnings = await withSession({ out: tmpdir(), note }, async (session) => {
+    session.mask.learn(suite);
+    return [...(await checkFiles(session, suite)), ...(await checkTools(session, suite))];
+  });
+  const unset = missingSecrets(suite);
+  if (unset.length > 0) warnings.push(`Not set here, and needed to run: ${unset.join(", ")}.`);
+  const unchecked = suite.cases.filter(({ checks }) =>
+    checks.every((check) => "when" in check && check.when !== "always"),
+  );
+  if (unchecked.length > 0 && !suite.judge) {
+    warnings.push(`Any reply passes these cases, which expect nothing: ${someOf(unchecked.map(({ id }) => id))}.`);
+  }
+
+  const { status, totals } = await gate({ ...suite.gate, cases: suite.cases, trial: async () => ({ passed: true }) });
+  const trials = counted(totals.baseline.runs + totals.candidate.runs, "trial");
+  if (status !== "pass") {
+    warnings.push(
+      `The suite is too small ever to pass: ${trials} without a failure would still be inconclusive. ` +
+        "Add cases, or raise gate.max_trials or gate.rule_out.",
+    );
+  }
+  for (const warning of warnings) note(`Warning: ${warning}`);
+  const least = status === "pass" ? ` If every trial passes, a gate takes ${trials}.` : "";
+  print(`${name} is valid: ${counted(suite.cases.length, "case")}.${least}`);
+}
+
+async function checkFiles(session: Session, suite: RunnableSuite): Promise<string[]> {
+  const custom = suite.cases.flatMap(({ checks, at }) =>
+    checks.flatMap((check) =>
+      check.kind === "custom"
+        ? { file: splitEntry(check.entry).file, place: `${relative(".", at.file)}:${at.line}: custom` }
+        : [],
+    ),
+  );
+  const named = [...namedFiles(suite).map(({ file, key }) => ({ file, place: suite.place(...key) })), ...custom];
+  const warnings = new Map<string, string>();
+  const checkout = await repositoryRoot(suite.folder).catch((error) => void warnings.set("", messageOf(error)));
+  const copy = checkout === undefined ? undefined : await copyCandidate(session, suite, checkout);
+  if (copy) checkPaths(copy);
+  for (const { file, place } of named) {
+    if (existsSync(resolve(copy?.folder ?? suite.folder, file))) continue;
+    const problem = `${place} names ${file}, but ${whyMissing(suite, file)}.`;
+    if (!suite.agent.setup) throw new InputError(problem);
+    warnings.set(file, `${problem} That is fine if agent.setup makes it.`);
+  }
+  return [...warnings.values()];
+}
+
+async function checkTools(session: Session, suite: RunnableSuite): Promise<string[]> {
+  const { folder, world, cases, place } = suite;
+  const file = world.tools;
+  if (file === undefined) checkFailingTools(suite, []);
+  if (file === undefined || !existsSync(resolve(folder, file))) return [];
+  const here = { folder, env: environmentFor({ root: folder, folder }, folder), log() {} };
+  const host = await timed("Loading", LOAD_LIMIT_MS, session.signal, (signal) =>
+    startToolHost(file, here, signal),
+  ).catch((error) => `${place("world", "tools")} cannot be loaded: ${session.mask.text(messageOf(error))}`);
+  if (typeof host === "string") {
+    if (suite.agent.setup && /Cannot find (package|module)/.test(host))
+      return [`${host} That is fine if agent.setup installs it.`];
+    throw new InputError(host);
+  }
+  await host.stop();
+  const names = host.tools.map(({ name }) => name);
+  checkFailingTools(suite, names);
+  const checked = new Set(cases.flatMap(({ checks }) => checks.flatMap(toolsNamedBy)));
+  return [...checked]
+    .filter((tool) => !names.includes(tool) && tool !== "ask_customer")
+    .map(
+      (tool) =>
+        `A check names ${excerpt(tool)}, which is no simulated tool, so it must be the agent's own. ${suggestion(tool, names)}`,
+    );
+}

@@ -1,0 +1,65 @@
+// One trial, as `passgate try` shows it.
+import type { CheckResult } from "../grade/check.js";
+import { counted, excerpt } from "../input/plain.js";
+import type { Run } from "../runs/run.js";
+import type { Span } from "../trace/span.js";
+import { drawTree } from "../trace/tree.js";
+import { dollars, seconds, whole } from "./figures.js";
+
+export const REAL_TOOLS =
+  "An agent's own tools are not intercepted. They will really be called, hundreds of times in one gate, so point " +
+  "them at a sandbox or give the agent simulated ones (world.tools).";
+
+const NO_MODEL_CALLS =
+  "No tokens were seen, so cost cannot be compared. Let the agent's client read OPENAI_BASE_URL or " +
+  "ANTHROPIC_BASE_URL instead of a fixed address, or export its OpenTelemetry spans over HTTP to " +
+  'OTEL_EXPORTER_OTLP_ENDPOINT, or return { "output", "steps", "cost" }.';
+const NO_TOOL_CALLS =
+  "No tool calls were seen. If this case should make some, let the model's calls go through OPENAI_BASE_URL or " +
+  'ANTHROPIC_BASE_URL, export execute_tool spans, or return "messages" or "tools" beside "output".';
+
+export interface Shown {
+  run: Run;
+  spans: readonly Span[];
+  results: readonly CheckResult[];
+  reply: string | undefined;
+}
+
+export function trialText({ run, spans, results, reply }: Shown): string {
+  const figures = [
+    run.steps !== undefined && counted(run.steps, "step"),
+    run.tools && counted(run.tools.length, "tool call"),
+    run.inputTokens !== undefined && `${whole(run.inputTokens)} tokens in, ${whole(run.outputTokens ?? 0)} out`,
+    run.cost !== undefined && dollars(run.cost),
+    run.latency !== undefined && seconds(run.latency),
+  ].filter(Boolean);
+  return [
+    drawTree(spans, { contents: true }),
+    reply !== undefined && `Reply: ${excerpt(reply, 2000)}`,
+    results.map(checkLine).join("\n"),
+    `${excerpt(run.case ?? "")}: ${ending(run)}${figures.length > 0 ? `\n${figures.join(", ")}` : ""}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function checkLine({ name, held, reason, advice }: CheckResult): string {
+  const mark = held === null ? "unknown" : held ? "pass" : "FAIL";
+  return `${mark.padEnd(8)}${excerpt(name)}${advice ? " (advice)" : ""}${reason ? `: ${excerpt(reason, 600)}` : ""}`;
+}
+
+function ending({ passed, error }: Run): string {
+  if (error?.kind === "agent") return `the agent failed. ${error.message}`;
+  if (error) return `not the agent's fault; a gate would try again. ${error.message}`;
+  return passed === undefined ? "not decided, since evidence is missing." : passed ? "passed." : "failed.";
+}
+
+/** What was not seen, and how to make it visible. */
+export function blindSpots(run: Run): string[] {
+  if (run.error) return [];
+  const unpriced = "The model has no known price, so tokens are compared in place of cost. Give it one under prices:.";
+  return [
+    ...(run.tools?.length ? [] : [NO_TOOL_CALLS]),
+    ...(run.cost !== undefined ? [] : [run.inputTokens === undefined ? NO_MODEL_CALLS : unpriced]),
+  ];
+}
