@@ -22,12 +22,9 @@ def inside(path, folder):
     return (path + os.sep).startswith(folder + os.sep)
 
 
-# Libraries can be in the checkout without being its code, as in its .venv.
-LIBRARIES = [
-    path
-    for path in map(os.path.realpath, filter(None, [sys.prefix, *os.environ.get("PYTHONPATH", "").split(os.pathsep)]))
-    if not inside(CHECKOUT, path)
-] + [ROOT, VERSION.get("prefix", ROOT)]
+# Libraries can be in the checkout without being its code, as in its .venv. But /usr can hold the checkout too.
+NAMED = [ROOT, sys.prefix, sys.base_prefix, VERSION.get("prefix"), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+LIBRARIES = [path for path in map(os.path.realpath, filter(None, NAMED)) if not inside(CHECKOUT, path)]
 
 
 def moved(path):

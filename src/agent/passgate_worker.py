@@ -62,13 +62,13 @@ class Parent:
             self._output.write(text.encode() + b"\n")
             self._output.flush()
 
-    def call(self, name, arguments=None):
+    def call(self, task_id, name, arguments=None):
         number = next(self._ids)
         answer = self._answers[number] = queue.SimpleQueue()
         if isinstance(arguments, str):
             with contextlib.suppress(ValueError):
                 arguments = json.loads(arguments)
-        self.send({"call": number, "request": {"name": name, "arguments": arguments}})
+        self.send({"call": number, "request": {"task": task_id, "name": name, "arguments": arguments}})
         outcome = answer.get()["result"]
         if "error" in outcome:
             raise ToolError(outcome["error"])
@@ -77,6 +77,10 @@ class Parent:
 
 class Task(dict):
     """Both task["input"] and task.input work."""
+
+    def __init__(self, fields, parent):
+        super().__init__(fields)
+        self.call = functools.partial(parent.call, fields["id"])
 
     def __getattr__(self, name):
         try:
@@ -143,7 +147,6 @@ def describe(error):
 
 def main():
     parent = Parent()
-    Task.call = staticmethod(parent.call)
     # One loop for all turns, since async clients keep their connections on it.
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
@@ -155,7 +158,7 @@ def main():
                 agent = load(**request["load"])
             else:
                 with traced(request["task"]["traceparent"]):
-                    reply = agent(Task(request["task"]))
+                    reply = agent(Task(request["task"], parent))
                     if inspect.isawaitable(reply):
                         reply = loop.run_until_complete(reply)
             parent.send({"id": message["id"], "result": reply})

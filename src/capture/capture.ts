@@ -9,6 +9,7 @@ import type { Span } from "../trace/span.js";
 import type { Toolbox } from "../world/tool.js";
 import { type Env, pointingAt, upstreamsOf } from "./environment.js";
 import { lastingOutage } from "./exchange.js";
+import { LONG_WAIT_MS, SHORT_WAIT_MS } from "./exports.js";
 import { Routes, SHARED } from "./routes.js";
 import { Sighting } from "./sighting.js";
 
@@ -72,9 +73,11 @@ export async function startCapture(env: Env, { port = 0 } = {}): Promise<Capture
             mcpUrl: `${origin}${token}/mcp`,
             async finish(account) {
               routes.toolboxes.delete(token);
-              if (routes.exports.seen || isBlind(sighting, account)) {
-                await routes.exports.settle(sighting, account.failed ? undefined : patience);
-              }
+              await routes.exports.settle(
+                sighting,
+                firstWaitMs(sighting, account),
+                account.failed ? undefined : patience,
+              );
               routes.switchboard.disconnect(line, sighting);
               const fault = sighting.spoiled ?? lastingOutage(sighting.exchanges);
               return { spans: await spansOf(sighting, account), ...(fault && { fault }) };
@@ -90,10 +93,12 @@ export async function startCapture(env: Env, { port = 0 } = {}): Promise<Capture
   };
 }
 
-/** The case checks the path, and only spans that are still on their way could show it. */
-function isBlind({ exchanges, toolbox }: Sighting, { needsPath, own, reported, turns }: Account): boolean {
-  const told = reported !== undefined || Boolean(turns?.length);
-  return Boolean(needsPath) && !told && own.length + exchanges.length + toolbox.tools.length === 0;
+/** How long a first batch of spans is worth waiting for: longest when nothing else could decide a path check. */
+function firstWaitMs({ exchanges, toolbox }: Sighting, { needsPath, own, reported, turns, failed }: Account): number {
+  if (failed) return 0;
+  if (exchanges.length > 0) return SHORT_WAIT_MS;
+  const otherwiseSeen = reported !== undefined || own.length + toolbox.tools.length + (turns?.length ?? 0) > 0;
+  return needsPath && !otherwiseSeen ? LONG_WAIT_MS : 0;
 }
 
 async function spansOf(sighting: Sighting, account: Account): Promise<Span[]> {

@@ -3,7 +3,9 @@ import type { Span } from "../trace/span.js";
 import type { Sighting } from "./sighting.js";
 
 /** Above the five seconds that OpenTelemetry's SDKs hold a batch for, unless told otherwise. */
-const LONGEST_WAIT_MS = 7000;
+export const LONG_WAIT_MS = 7000;
+/** Enough for an SDK that obeys the delay in its environment. */
+export const SHORT_WAIT_MS = 750;
 const QUIET_MS = 40;
 const POLL_MS = 10;
 
@@ -12,28 +14,29 @@ export interface Patience {
   patient: boolean;
 }
 
-/** Learns how late this gate's agents send their spans, and waits that long for a trial's. */
+/** Learns whether and how late this gate's agents send spans, and waits that long for a trial's. */
 export class Exports {
   #seen = false;
   #lagMs = 0;
-  readonly #untilSeen: Patience = { patient: true };
-
-  get seen(): boolean {
-    return this.#seen;
-  }
+  #waitedInVainMs = 0;
 
   noteBatch(spans: readonly Span[], arrived: number): void {
     if (spans.length === 0) return;
     const newest = spans.reduce((latest, { end }) => Math.max(latest, end), 0);
     this.#seen = true;
-    this.#lagMs = Math.min(Math.max(this.#lagMs, arrived - newest), LONGEST_WAIT_MS);
+    this.#lagMs = Math.min(Math.max(this.#lagMs, arrived - newest), LONG_WAIT_MS);
   }
 
-  /** `lane` is left out when a long wait is pointless, as after the agent was killed. */
-  async settle(sighting: Sighting, lane?: Patience): Promise<void> {
+  /**
+   * Until an agent has been seen to send spans, this waits up to `firstWaitMs`, and only once in a gate.
+   * `lane` is left out when a long wait is pointless, as after the agent was killed.
+   */
+  async settle(sighting: Sighting, firstWaitMs: number, lane?: Patience): Promise<void> {
     const replied = Date.now();
-    const patience = lane && !this.#seen ? this.#untilSeen : lane;
-    if (!this.#seen && !patience?.patient) return;
+    for (; !this.#seen; await sleep(POLL_MS)) {
+      if (Date.now() - replied >= firstWaitMs) this.#waitedInVainMs = Math.max(this.#waitedInVainMs, firstWaitMs);
+      if (this.#waitedInVainMs >= firstWaitMs) return;
+    }
     for (; ; await sleep(POLL_MS)) {
       const waited = Date.now() - replied;
       const whole = isWhole(sighting);
@@ -41,8 +44,8 @@ export class Exports {
       // A batch sent after the reply holds every span that had ended by then.
       if (whole && quiet && sighting.lastExport > replied) return;
       if (waited < 1.5 * this.#lagMs + QUIET_MS) continue;
-      if (whole || !patience?.patient) return;
-      if (waited >= LONGEST_WAIT_MS) patience.patient = false;
+      if (whole || !lane?.patient) return;
+      if (waited >= LONG_WAIT_MS) lane.patient = false;
     }
   }
 }

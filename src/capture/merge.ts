@@ -6,7 +6,7 @@ import type { Span } from "../trace/span.js";
 import type { Exchange } from "./exchange.js";
 import { type Asked, stepsOfTurns } from "./messages.js";
 import type { Sighting } from "./sighting.js";
-import { type Seen, TICK_MS, throughTheWorld, weave } from "./weave.js";
+import { latestFirstByName, type Seen, TICK_MS, throughTheWorld, weave } from "./weave.js";
 
 export interface Told {
   own: Span[];
@@ -22,7 +22,8 @@ export function merge(sighting: Sighting, told: Told): Span[] {
   const { root, toolbox } = sighting;
   const own = told.own.map(withFacts);
   const ownTools = own.filter(({ kind }) => kind === "tool");
-  const exchanges = own.some(({ kind }) => kind === "model") ? [] : sighting.exchanges;
+  const runsModel = own.some(({ kind }) => kind === "model");
+  const exchanges = runsModel ? [] : sighting.exchanges;
   const answered = exchanges.filter(({ call, outage }) => call && !outage);
   const recorded = answered.map((exchange) => spanOf(exchange, sighting));
 
@@ -36,8 +37,6 @@ export function merge(sighting: Sighting, told: Told): Span[] {
   const steps = stepsOfTurns(told.turns);
   const stepMs = (now() - sighting.start) / (steps.length + 1);
   const timeOf = (step: number): number => sighting.start + step * stepMs;
-  const unseen = recorded.length + theirs.models.length === 0 && !own.some(({ kind }) => kind === "model");
-  const described = unseen ? steps.map((_, step) => modelSpan(root, { start: timeOf(step), end: timeOf(step) })) : [];
 
   // A model's request is no proof of a call, where a witness that would have seen the call did not.
   const witnessed = told.reported !== undefined || theirs.tools.length > 0;
@@ -57,7 +56,21 @@ export function merge(sighting: Sighting, told: Told): Span[] {
   ];
   const known = [...ownTools, ...theirs.tools];
   const added = lists.flatMap(({ spans, timed }) => weave(known, spans.map(withFacts), { timed, isWorlds }));
+  const modelSeen = runsModel || recorded.length + theirs.models.length > 0;
+  const described = modelSeen ? [] : stepSpans(steps, known, sighting);
   return [...told.own, ...kept, ...recorded, ...described, ...added];
+}
+
+/** A step that only messages show has no times, so it goes just before the first tool call that it asked for. */
+function stepSpans(steps: Asked[][], calls: Seen[], { root, start }: Sighting): Span[] {
+  const waiting = latestFirstByName(calls);
+  let after = start;
+  return steps.map((asked) => {
+    const made = asked.flatMap(({ name }) => waiting.get(name)?.pop() ?? []);
+    const time = made[0] ? made[0].start - TICK_MS / 2 : after + TICK_MS / 2;
+    after = Math.max(time, ...made.map(({ end }) => end));
+    return modelSpan(root, { start: time, end: time });
+  });
 }
 
 function spanOf({ start, end = start, call, requestModel, requestId, responseId }: Exchange, { root }: Sighting): Span {

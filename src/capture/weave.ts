@@ -1,3 +1,4 @@
+import { grouped } from "../compare/scope.js";
 import { canonicalJson } from "../input/json.js";
 import { type Facts, structured } from "../trace/facts.js";
 import type { Span } from "../trace/span.js";
@@ -25,6 +26,12 @@ export function throughTheWorld(worlds: readonly Seen[]): (call: Seen) => string
   };
 }
 
+/** Each tool's calls, to be popped in the order that they were made. */
+export function latestFirstByName(calls: readonly Seen[]): Map<string, Seen[]> {
+  const latestFirst = calls.toSorted((a, b) => a.start - b.start).reverse();
+  return grouped(latestFirst, ({ name }) => name);
+}
+
 /**
  * Adds to `known` the calls in `listed` of tools that it lacks, and returns their spans. The calls that both have
  * place the new ones in order, and give the known ones any arguments and results that they were missing.
@@ -34,10 +41,7 @@ export function weave(
   listed: readonly Seen[],
   { timed, isWorlds }: { timed: boolean; isWorlds: (call: Seen) => string | undefined },
 ): Span[] {
-  const waiting = new Map<string, Seen[]>();
-  for (const call of known.toSorted((a, b) => b.start - a.start)) {
-    if (!waiting.get(call.name)?.push(call)) waiting.set(call.name, [call]);
-  }
+  const waiting = latestFirstByName(known);
   const pairs = listed.map((call) => {
     const same = waiting.get(isWorlds(call) ?? call.name);
     return { call, isNew: !same, twin: same?.pop() };
@@ -54,7 +58,7 @@ export function weave(
     } else if (isNew) {
       time = Math.max(time + TICK_MS, keepsTimes ? call.start : 0);
       const span = { ...call.span, start: time, end: time };
-      known.push({ ...call, span, start: time });
+      known.push({ ...call, span, start: time, end: time });
       added.push(span);
     }
   }

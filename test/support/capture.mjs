@@ -1,0 +1,25 @@
+import { onTestFinished } from "vitest";
+import { startCapture } from "../../src/capture/capture.ts";
+import { newSpanContext } from "../../src/trace/record.ts";
+import { toTrajectory } from "../../src/trace/to-trajectory.ts";
+
+export async function openCapture(env = {}) {
+  const capture = await startCapture(env);
+  onTestFinished(capture.close);
+  return capture;
+}
+
+/** Begins a trial on a lane. Its `end` resolves to the spans, their trajectory and any fault. */
+export function beginTrial(lane, toolbox = { tools: [] }) {
+  const root = newSpanContext();
+  const watch = lane.watch({ root, toolbox });
+  return {
+    ...watch,
+    root,
+    async end(account) {
+      // Saying that the agent failed only skips the wait for a first batch of spans.
+      const { spans, fault } = await watch.finish({ own: [], failed: true, ...account });
+      return { spans, fault, ...(await toTrajectory(spans)) };
+    },
+  };
+}
