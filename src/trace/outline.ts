@@ -1,6 +1,6 @@
 import type { Facts } from "./facts.js";
 
-/** The spans of one trace that count, each list in start order. */
+/** The spans of one trace that count. Runs, models and tools are in start order. */
 export interface Outline<F extends Facts> {
   /** Every span once. */
   spans: F[];
@@ -30,26 +30,57 @@ function inherit(inner: Facts, outer: Facts): void {
   }
 }
 
-/** Each agent span's nearest enclosing agent span. */
-function enclosing<F extends Facts>(spans: F[], byId: Map<Facts["id"], F>): Map<F, F> {
-  const above = new Map<F, F>();
-  const nearest = new Map<F, F | undefined>();
-  const parentOf = (span: F) => (span.parent === undefined ? undefined : byId.get(span.parent));
-  for (const span of spans) {
-    if (!isAgentSpan(span)) continue;
-    let parent = parentOf(span);
-    const passed: F[] = [];
-    // Marking each span on the way ends a cycle of parents, and keeps a deep trace linear.
-    while (parent && !isAgentSpan(parent) && !nearest.has(parent)) {
-      nearest.set(parent, undefined);
-      passed.push(parent);
-      parent = parentOf(parent);
-    }
-    if (parent && !isAgentSpan(parent)) parent = nearest.get(parent);
-    for (const between of passed) nearest.set(between, parent);
-    if (parent && parent !== span) above.set(span, parent);
+interface Node<F> {
+  span: F;
+  placed: boolean;
+  /** The nearest agent span around this one. */
+  above: Node<F> | undefined;
+  /** How many model spans lie directly inside this model span. */
+  wraps: number;
+  /** Whether this span, or one around it, carries tokens or a cost. */
+  totalled: boolean;
+}
+
+/** Most traces are this small, and searching them is quicker than building a map. */
+const FEW_SPANS = 24;
+
+/** A node for each id, and a way to find one. */
+function nodesOf<F extends Facts>(all: readonly F[]) {
+  const nodes: Node<F>[] = [];
+  const byId = all.length > FEW_SPANS ? new Map<unknown, Node<F>>() : undefined;
+  const find = (id: unknown) => (byId ? byId.get(id) : nodes.find(({ span }) => span.id === id));
+  for (const span of all) {
+    if (find(span.id)) continue;
+    const node = { span, placed: false, above: undefined, wraps: 0, totalled: false };
+    nodes.push(node);
+    byId?.set(span.id, node);
   }
-  return above;
+  return { nodes, find };
+}
+
+/** The agent spans, each after those around it. Clocks cannot give that order: they tie, and differ between hosts. */
+function outermostFirst<F extends Facts>({ nodes, find }: ReturnType<typeof nodesOf<F>>): Node<F>[] {
+  const order: Node<F>[] = [];
+  const path: Node<F>[] = [];
+  for (const start of nodes) {
+    let parent: Node<F> | undefined = start;
+    for (; parent && !parent.placed; parent = find(parent.span.parent)) {
+      parent.placed = true;
+      path.push(parent);
+    }
+    // Parents that form a cycle are cut where it closes.
+    if (parent && path.includes(parent)) parent = undefined;
+    for (let node = path.pop(); node; parent = node, node = path.pop()) {
+      node.above = parent && (isAgentSpan(parent.span) ? parent : parent.above);
+      if (isAgentSpan(node.span)) order.push(node);
+    }
+  }
+  return order;
+}
+
+function sortByStart(spans: Facts[]): void {
+  const sorted = spans.every((span, index) => index === 0 || (spans[index - 1] as Facts).start <= span.start);
+  if (!sorted) spans.sort((a, b) => a.start - b.start);
 }
 
 /**
@@ -58,45 +89,34 @@ function enclosing<F extends Facts>(spans: F[], byId: Map<Facts["id"], F>): Map<
  * Fills gaps in the counted spans from those that wrap them.
  */
 export function outline<F extends Facts>(all: readonly F[]): Outline<F> {
-  const byId = new Map<Facts["id"], F>();
-  for (const span of all) if (!byId.has(span.id)) byId.set(span.id, span);
-  const spans = [...byId.values()].sort((a, b) => a.start - b.start);
-  const above = enclosing(spans, byId);
-
-  const wrapped = new Map<F, F[]>();
-  for (const [span, parent] of above) {
-    // A "model call" with no model and no tokens around other agent spans is a store's wrong guess at a run.
-    if (parent.kind === "model" && parent.model === undefined && !hasUsage(parent) && span.kind === "run") {
-      parent.kind = "run";
-    }
-    if (span.kind !== "model" || parent.kind !== "model") continue;
-    const inner = wrapped.get(parent);
-    if (inner) inner.push(span);
-    else wrapped.set(parent, [span]);
+  const tree = nodesOf(all);
+  const order = outermostFirst(tree);
+  for (const { span, above } of order) {
+    if (above?.span.kind !== "model") continue;
+    if (span.kind === "model") above.wraps++;
+    // A "model call" with no model and no tokens around a run is a store's wrong guess at a run.
+    else if (span.kind === "run" && above.span.model === undefined && !hasUsage(above.span)) above.span.kind = "run";
   }
 
-  const result: Outline<F> = { spans, runs: [], models: [], tools: [], totals: [] };
-  const underTotal = new Set<F>();
-  for (const span of spans) {
-    if (!isAgentSpan(span)) continue;
-    const parent = above.get(span);
-    const inner = wrapped.get(span);
-    if (parent && underTotal.has(parent)) underTotal.add(span);
-    else if (hasUsage(span) || span.cost !== undefined) {
-      underTotal.add(span);
-      result.totals.push(span);
-    }
-    if (inner?.length === 1) inherit(inner[0] as F, span);
-    if (span.kind === "run" && !parent) result.runs.push(span);
-    else if (span.kind === "model" && !inner) result.models.push(span);
-    else if (span.kind === "tool") {
-      if (parent?.kind !== "tool" || parent.name !== span.name) result.tools.push(span);
-      else {
-        parent.error ??= span.error;
-        parent.arguments ??= span.arguments;
-        parent.result ??= span.result;
-      }
-    }
+  const result: Outline<F> = { spans: tree.nodes.map(({ span }) => span), runs: [], models: [], tools: [], totals: [] };
+  for (const node of order) {
+    const { span, above } = node;
+    const outer = above?.span;
+    node.totalled = above?.totalled || hasUsage(span) || span.cost !== undefined;
+    if (node.totalled && !above?.totalled) result.totals.push(span);
+    if (span.kind === "model") {
+      if (outer?.kind === "model" && above?.wraps === 1) inherit(span, outer);
+      if (node.wraps === 0) result.models.push(span);
+    } else if (span.kind === "run") {
+      if (!outer) result.runs.push(span);
+    } else if (outer?.kind === "tool" && outer.name === span.name) {
+      outer.error ??= span.error;
+      outer.arguments ??= span.arguments;
+      outer.result ??= span.result;
+      // A third record of the call, such as an MCP server's, must reach the one that counts.
+      node.span = outer;
+    } else result.tools.push(span);
   }
+  for (const spans of [result.runs, result.models, result.tools]) sortByStart(spans);
   return result;
 }

@@ -39,6 +39,15 @@ function withExactIds(text: string): string {
   return text.replace(BARE_ID, (_, key: string, digits: string) => `${key}"0x${BigInt(digits).toString(16)}"`);
 }
 
+const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)/g;
+
+/** Python's json module writes NaN and Infinity, which JSON lacks. */
+function parsed(text: string): unknown {
+  const value = tryJson(text);
+  if (value !== undefined || !/NaN|Infinity/.test(text)) return value;
+  return tryJson(text.replace(STRING_OR_NOT_FINITE, (match, number) => (number ? "null" : match)));
+}
+
 function textCutter(sink: RecordSink): Cutter {
   let line = 0;
   let partial: Buffer[] = [];
@@ -50,8 +59,7 @@ function textCutter(sink: RecordSink): Cutter {
   function endBlock(last: boolean): void {
     if (!block) return;
     const text = block.lines.join("\n");
-    const value =
-      tryJson(withExactIds(text)) ?? (/^\{\s+\w+: /.test(text) ? tryJson(inspectedToJson(text)) : undefined);
+    const value = parsed(withExactIds(text)) ?? (/^\{\s+\w+: /.test(text) ? tryJson(inspectedToJson(text)) : undefined);
     if (value === undefined) sink.malformed(block.first, last && !block.closed && text[0] === "{");
     else sink.record(value, block.first);
     block = undefined;
@@ -82,7 +90,7 @@ function textCutter(sink: RecordSink): Cutter {
     const text = source.charCodeAt(0) === 0xfeff ? source.slice(1) : source;
     if (continuesBlock(text)) return;
     const exact = bareIds === false ? text : withExactIds(text);
-    const value = tryJson(exact);
+    const value = parsed(exact);
     if (typeof value === "object" && value !== null) {
       bareIds ??= exact !== text;
       sink.record(value, line);

@@ -86,7 +86,7 @@ export function addMessages<F extends Facts>(
   read: Record<"input" | "reply", (span: F) => string | undefined>,
 ): void {
   // A span that wraps the counted call may be the only one that records its messages.
-  const calls = spans.filter(({ kind }) => kind === "model");
+  const calls = spans.filter(({ kind }) => kind === "model").sort((a, b) => a.start - b.start);
   const lastCalls = calls.filter(({ end }) => end >= (models.at(-1)?.end ?? 0)).reverse();
   const places = { input: [...runs, ...calls], reply: [...runs.slice(-1), ...lastCalls] };
   for (const key of ["input", "reply"] as const) {

@@ -134,6 +134,10 @@ const SAMPLED = {
   "Tempo's second API": `{"trace":${request},"metrics":{}}`,
   Jaeger: pretty({ data: [jaeger], total: 0, errors: null }),
   "Python's console exporter": spans.map((span) => `${pretty(python(span))}\n`).join(""),
+  "Python's NaN in an attribute": jsonLines(spans.map(python)).replaceAll(
+    '"attributes":{',
+    '"attributes":{"score":NaN,',
+  ),
   "a list with one span on each line": `[\n${spans.map((span) => JSON.stringify(python(span))).join(",\n")}\n]\n`,
   "ids as bare 128-bit integers": pretty({ spans: spans.map(python) }).replace(/"(0x\w+)"/g, (_, id) => BigInt(id)),
   ClickHouse: jsonLines(spans.map(clickHouse)),

@@ -133,6 +133,12 @@ describe("counting", () => {
     expect(run.steps).toBeUndefined();
   });
 
+  test("a parent's total covers a child that started in the same millisecond and was written first", async () => {
+    const same = { start: 1, end: 2 };
+    const run = await read(["s", "r", agent(usage(20, 2)), same], ["r", undefined, agent(usage(50, 5)), same]);
+    expect(run.inputTokens).toBe(50);
+  });
+
   test("nested model spans are one call, even across an HTTP span, and the inner borrows what it lacks", async () => {
     const run = await read(
       ["a", "gone", chat({ ...usage(10, 1), "operation.cost": 0.5 })],
