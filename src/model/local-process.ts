@@ -41,7 +41,8 @@ export class LocalProcess {
   async #started(): Promise<ChildProcess> {
     if (this.#child?.connected) return this.#child;
     const child = fork(new URL("local.worker.js", import.meta.url), {
-      execArgv: [],
+      // Each token's tensors set off a collection, and its helper threads would take cores from the model.
+      execArgv: ["--single-threaded-gc"],
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",
     });
