@@ -1,6 +1,6 @@
 import { columnKey, isMissing, truthOf } from "../input/cell.js";
 import { InputError } from "../input/error.js";
-import { someOf } from "../input/plain.js";
+import { excerpt, someOf } from "../input/plain.js";
 import { parseTable, type TableRow } from "../input/table.js";
 import { errorFrom, type Recorded } from "./recorded.js";
 import type { Run } from "./run.js";
@@ -28,9 +28,11 @@ const HEADINGS = {
 };
 type Field = keyof typeof HEADINGS;
 
+const FOOTER_ROWS = 3;
+const SUMMARY = /^((grand )?totals?|sum|summe|gesamt|average|mean):?$/i;
 const NUMBERS = ["format", "trial", "cost", "steps", "inputTokens", "outputTokens", "latency", "weight"] as const;
 // `checks.NAME` is how pandas' json_normalize spells it.
-const CHECK = /^(?:checks?[.:]\s*(.+)|(outcome|[a-z_]+:.+))$/i;
+const CHECK = /^(?:checks?[.:]\s*(.+)|(outcome|[a-z_ ]+:.+))$/i;
 
 export function runsFromCsv(text: string, name: string): Recorded {
   const table = parseTable(text, { name, known: [...new Set(Object.values(HEADINGS).flat()), "outcome"] });
@@ -44,10 +46,21 @@ export function runsFromCsv(text: string, name: string): Recorded {
   const used = new Set([...Object.values(columns), ...checks].map(columnKey));
   const unused = table.columns.filter((heading) => !used.has(columnKey(heading)));
   const message = `${name}: these columns were not used: ${someOf(unused, 8)}. To compare one as a check, name it check:NAME.`;
-  return {
-    runs: table.rows.map((row) => runOf(row, columns, checks, `${name}:${row.line}`)),
-    warnings: unused.length > 0 ? [{ code: "unused-columns", message }] : [],
-  };
+  const runs = table.rows.map((row) => runOf(row, columns, checks, `${name}:${row.line}`));
+  const footer = table.rows[runs.findIndex((run, index) => isFooter(run, runs.length - index, runs))];
+  if (footer) {
+    throw new InputError(
+      `${name}:${footer.line}: "${excerpt(footer.text(columns.case) ?? "", 60)}" looks like a total or a note, not a trial. Remove the row.`,
+    );
+  }
+  return { runs, warnings: unused.length > 0 ? [{ code: "unused-columns", message }] : [] };
+}
+
+/** One of the last rows, with a name that no other has, which says nothing else or sums the rest up. */
+function isFooter(run: Run, fromEnd: number, runs: Run[]): boolean {
+  if (fromEnd > FOOTER_ROWS || runs.some((other) => other !== run && other.case === run.case)) return false;
+  const isBare = (each: Run): boolean => Object.keys(each).length === 1;
+  return SUMMARY.test(run.case ?? "") || (isBare(run) && !runs.every(isBare));
 }
 
 function runOf(row: TableRow, columns: Record<Field, string>, checkColumns: string[], place: string): Run {
@@ -78,11 +91,16 @@ function runOf(row: TableRow, columns: Record<Field, string>, checkColumns: stri
   return toRun(record, place);
 }
 
-/** A tool's name keeps its capitals, unless the whole heading was capitalised. */
+/** A tool's name keeps its capitals, unless the heading was rewritten as a title, like `Must Call: Get Order`. */
 function checkName(heading: string): string {
   const [, prefixed, bare] = CHECK.exec(heading) ?? [];
   const check = prefixed ?? bare ?? heading;
-  return /^[A-Z]/.test(heading) ? check.toLowerCase() : check;
+  return /^[A-Z]/.test(heading)
+    ? check
+        .toLowerCase()
+        .replace(/\s*:\s*/g, ":")
+        .replaceAll(" ", "_")
+    : check;
 }
 
 /** The entries of a flat dictionary in one cell, as JSON or as Python prints it. */

@@ -17,13 +17,13 @@ const EVIDENCE: (keyof Run)[] = ["passed", "checks", "error", "cost", "steps", "
 export function readResults(source: string): Recorded {
   const { path, pick } = splitSource(source);
   const text = readText(path);
-  const isJson = /^\s*[[{]/.test(text) && !/\.[ct]sv$/i.test(path);
+  if (text.trim() === "") throw new InputError(`${path} is empty. Check the step that wrote it.`);
+  const isJson = /\.(nd)?jsonl?$/i.test(path) || (/^\s*[[{]/.test(text) && !/\.[ct]sv$/i.test(path));
   const entries = isJson ? entriesOf(text, path) : [];
   if (isPromptfoo(entries[0]?.value)) return runsFromPromptfoo(entries, path, pick);
   if (pick !== undefined) {
     throw new InputError(`${path} is not promptfoo's output, so there is no provider to pick. Remove "#${pick}".`);
   }
-  if (text.trim() === "") throw new InputError(`${path} is empty. Check the step that wrote it.`);
   const recorded = isJson ? runsFromJson(entries, path) : runsFromCsv(text, path);
   if (recorded.runs.length === 0) throw new InputError(`${path} holds no runs. Check the step that wrote it.`);
   if (!recorded.runs.some((run) => EVIDENCE.some((field) => field in run))) {

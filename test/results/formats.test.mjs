@@ -43,7 +43,7 @@ describe("the same runs, as they are saved by", () => {
     [
       "a German Excel, under a title",
       "r.csv",
-      "\ufeffResults, October;;;;;;;\r\n;;;;;;;\r\nCASE;Category;Trial;Passed;Cost;Input Tokens;Tools;Checks.Must_Call:Get\r\n4471;late;0;WAHR;0,025;1.200;get > pay;WAHR\r\n;;;;;;;\r\né, 2;late;1;FALSCH;1,5;;;FALSCH\r\n",
+      "\ufeffResults, October;;;;;;;\r\n;;;;;;;\r\nCASE;Category;Trial;Passed;Cost;Input Tokens;Tools;Must Call: Get\r\n4471;late;0;WAHR;0,025;1.200;get > pay;WAHR\r\n;;;;;;;\r\né, 2;late;1;FALSCH;1,5;;;FALSCH\r\n",
     ],
     [
       "Excel, as tab-separated text",
@@ -61,6 +61,8 @@ test.each([
   ["r.csv", "case,cost\na,0,5\n", "r.csv:2: 3 cells, but the header has 2"],
   ["r.csv", 'case,cost\na,1\n"b,2\n', "r.csv:3: not valid CSV"],
   ["r.csv", "case,cost\na,1\n,1\n", "r.csv:3: this row names no case"],
+  ["r.csv", "case,cost\na,1\nb,2\nTotal,3\n", 'r.csv:4: "Total" looks like a total or a note'],
+  ["r.csv", "case,cost\na,1\nExported on Monday\n", "r.csv:3: "],
   ["r.csv", "name,passed\na,true\n", "has no column named case (it has name, passed)"],
   ["r.csv", "case,score\na,1\n", /has nothing to compare.*not used: score/s],
   ["r.csv", "case,passed\n", "holds no runs"],
