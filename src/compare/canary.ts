@@ -1,6 +1,6 @@
 import type { Run } from "../runs/run.js";
 import { namesIn } from "./block.js";
-import { scopeRows, verdictOf } from "./conclude.js";
+import { type Finding, scopeRows, verdictOf } from "./conclude.js";
 import { breaches, unknownCritical } from "./critical.js";
 import { evidenceWarnings } from "./evidence.js";
 import type { Exam } from "./exam.js";
@@ -52,18 +52,19 @@ export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict 
 
   // Figures cover every run, while the tests and what they rule out are those of the looks.
   const scopes = scopesAt(blocksAt(Number.POSITIVE_INFINITY));
-  const exams = scopes.map(
-    (scope): Exam => ({ tests: [], perPassedRun: false, ...judged.get(scope.name), scope, blocks: scope.blocks }),
-  );
-  const hiddenIn = (name?: string) => couldHideInTraffic(judged.get(name)?.blocks ?? []);
-  const rows = scopeRows(exams, (exam) => {
+  const findings = scopes.map((scope): Finding => {
+    const last = judged.get(scope.name);
+    const exam = { tests: [], perPassedRun: false, ...last, scope, blocks: scope.blocks };
+    return { exam, hidden: couldHideInTraffic(last?.blocks ?? []) };
+  });
+  const rows = scopeRows(findings, ({ exam, hidden }) => {
     const { name } = exam.scope;
     const figures = weightedFigures(categories.filter((block) => name === undefined || block.name === name));
-    return withPowerOfPass(rowsOf(exam, context, hiddenIn(name), figures), rules.k);
+    return withPowerOfPass(rowsOf(exam, context, hidden, figures), rules.k);
   });
 
   const counts = bySide((side) => units[side].length);
-  const standing = { overall: exams[0] as Exam, hidden: hiddenIn(), attempts, units: counts, nextUnits };
+  const standing = { overall: findings[0] as Finding, attempts, units: counts, nextUnits };
   const verdict = verdictOf({
     mode: "canary",
     k: rules.k,

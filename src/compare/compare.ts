@@ -4,10 +4,10 @@ import { sumOf } from "../stats/sample.js";
 import { Block } from "./block.js";
 import { cannotReject } from "./caveats.js";
 import { conclude } from "./conclude.js";
-import { breaches } from "./critical.js";
+
 import { countOf, faultWarnings, obstacle, ruleOutWarnings } from "./evidence.js";
 import { couldHide, examineAll, spend } from "./exam.js";
-import { ruleOutZ } from "./looks.js";
+import { RULE_OUT_Z } from "./looks.js";
 import { PASS } from "./metric.js";
 import { grouped, scopesOf } from "./scope.js";
 import type { Settings } from "./settings.js";
@@ -52,7 +52,7 @@ export function compare({ baseline, candidate, ...settings }: CompareOptions): V
   const exams = examineAll(scopes, (scope) => scope.cases.map((id) => blocks.get(id) as Block), context);
   spend(exams, rules.falseBlocks);
 
-  const z = ruleOutZ(1);
+  const z = RULE_OUT_Z.oneLook;
   const hidden = couldHide(shared, z);
   // A case that the candidate lacks may be one that it would fail, so it counts in full.
   const lacking = all.map((block) => block.stratum(PASS)).filter((one) => one.baseline.n > 0 && one.candidate.n === 0);
@@ -65,15 +65,13 @@ export function compare({ baseline, candidate, ...settings }: CompareOptions): V
       : "Record more trials or more cases.";
   return conclude({
     mode: "compare",
-    exams,
+    findings: exams.map((exam) => ({ exam, hidden: couldHide(exam.blocks, z) })),
     context,
     cases,
-    breaches: breaches(cases, rules),
     attempts,
     looks: 1,
-    z,
     warnings: [
-      ...(hidden === undefined ? [nothingToCompare(attempts)] : []),
+      ...(hidden === undefined ? [nothingToCompare(attempts, shared)] : []),
       ...faultWarnings(
         attempts,
         SIDES.some((side) => lostTooMuch(byCase[side])) ? "Run those trials again." : undefined,
@@ -86,11 +84,21 @@ export function compare({ baseline, candidate, ...settings }: CompareOptions): V
   });
 }
 
-function nothingToCompare({ baseline, candidate }: Runs): Warning {
-  const sizes = `The baseline has ${counted(baseline.length, "run")} and the candidate ${counted(candidate.length, "run")}`;
+function nothingToCompare(attempts: Runs, shared: readonly Block[]): Warning {
+  if (shared.length > 0) {
+    const message = "No case has runs on both sides that say whether they passed. Give each run `passed`, or checks.";
+    return obstacle("no-shared-cases", message);
+  }
+  const sizes = SIDES.map(
+    (side) =>
+      `${side}: ${counted(
+        countOf(attempts[side], (run) => !isFault(run)),
+        "result",
+      )}`,
+  );
   return obstacle(
     "no-shared-cases",
-    `${sizes}, and no case has a result on both sides. Record the same cases for both.`,
+    `No case has a result on both sides (${sizes.join("; ")}). Record the same cases for both.`,
   );
 }
 

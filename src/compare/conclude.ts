@@ -1,8 +1,8 @@
 import { type Block, runsOf } from "./block.js";
 import { cachedCopies, tooFewForK } from "./caveats.js";
-import { type Breach, unknownCritical } from "./critical.js";
+import { breaches, unknownCritical } from "./critical.js";
 import { evidenceWarnings, totalsOf } from "./evidence.js";
-import { couldHide, type Exam } from "./exam.js";
+import type { Exam } from "./exam.js";
 import { pathExamples } from "./examples.js";
 import { rowsOf, withBreaches } from "./rows.js";
 import { bySide, type Runs } from "./sides.js";
@@ -10,16 +10,18 @@ import type { Context } from "./tests.js";
 import type { Row, Verdict, Warning } from "./verdict.js";
 
 /** A lone category is not tested apart, since it is the whole suite. Its rows are the overall ones. */
-export function scopeRows(exams: readonly Exam[], rowsFor: (exam: Exam) => Row[]): Row[] {
+export function scopeRows(findings: readonly Finding[], rowsFor: (finding: Finding) => Row[]): Row[] {
   let overall: Row[] = [];
-  return exams.flatMap((exam) => {
-    const { kind, name, share } = exam.scope;
+  return findings.flatMap((finding) => {
+    const { kind, name, share } = finding.exam.scope;
     if (kind === "category" && share === 0) return overall.map((row) => ({ ...row, scope: kind, name }));
-    const rows = rowsFor(exam);
+    const rows = rowsFor(finding);
     if (kind === "overall") overall = rows;
     return rows;
   });
 }
+
+const AWAITING_EVIDENCE = new Set(["not-ruled-out", "in-doubt"]);
 
 /** A regression needs only a row that says so. A pass needs that nothing stands in its way. */
 export function verdictOf(
@@ -27,38 +29,49 @@ export function verdictOf(
 ): Verdict {
   const { mode, k, rows, looks, attempts } = parts;
   const regressed = rows.some(({ status }) => status === "regression");
+  // That more evidence is needed goes without saying if the verdict is settled, or if something worse is wrong.
+  const isMoot =
+    regressed || parts.warnings.some(({ code, preventsPass }) => preventsPass && !AWAITING_EVIDENCE.has(code));
   const warnings = parts.warnings
-    .filter(({ code }) => !(regressed && (code === "not-ruled-out" || code === "in-doubt")))
+    .filter(({ code }) => !(isMoot && AWAITING_EVIDENCE.has(code)))
     .sort((a, b) => Number(b.preventsPass ?? false) - Number(a.preventsPass ?? false));
   const status = regressed ? "regression" : warnings.some(({ preventsPass }) => preventsPass) ? "inconclusive" : "pass";
   return { format: 1, status, mode, k, rows, warnings, totals: bySide((side) => totalsOf(attempts[side])), looks };
 }
 
+/** A scope's last exam, and the drop in its pass rate that is not ruled out. */
+export interface Finding {
+  exam: Exam;
+  hidden: number | undefined;
+}
+
 export interface Conclusion {
   mode: "run" | "compare";
-  exams: readonly Exam[];
+  findings: readonly Finding[];
   context: Context;
   /** All the evidence on each case. */
   cases: readonly Block[];
-  breaches: readonly Breach[];
   attempts: Runs;
   looks: number;
-  /** The standard errors at which a drop is ruled out. */
-  z: number;
   warnings: Warning[];
 }
 
 /** The verdict on a suite of cases. */
-export function conclude({ exams, context, cases, breaches, z, warnings, ...rest }: Conclusion): Verdict {
+export function conclude({ findings, context, cases, warnings, ...rest }: Conclusion): Verdict {
   const { rules } = context;
-  const rows = scopeRows(exams, (exam) =>
-    rowsOf(exam, context, exam.scope.kind === "case" ? undefined : couldHide(exam.blocks, z)),
+  const rows = scopeRows(findings, ({ exam, hidden }) =>
+    rowsOf(exam, context, exam.scope.kind === "case" ? undefined : hidden),
   );
-  const examples = pathExamples(exams, breaches, context);
+  const found = breaches(cases, rules);
+  const examples = pathExamples(
+    findings.map(({ exam }) => exam),
+    found,
+    context,
+  );
   const verdict = verdictOf({
     ...rest,
     k: rules.k,
-    rows: withBreaches(rows, breaches, "case"),
+    rows: withBreaches(rows, found, "case"),
     warnings: [
       ...warnings,
       ...evidenceWarnings(runsOf(cases), context),

@@ -107,6 +107,14 @@ function figureWarnings(runs: Runs, metric: Metric, names: Names): Warning[] {
   return [{ code: "missing-values", message: `${lacking}, and are left out of that figure.` }];
 }
 
+/** A free model costs nothing, but so does one whose usage is no longer counted. */
+function fellToZero({ baseline, candidate }: Runs, { name, kind, read }: Metric, names: Names): Warning[] {
+  const allZero = candidate.length > 0 && candidate.every((run) => read(run) === 0);
+  if (!allZero || kind === "rate" || !baseline.some(read)) return [];
+  const message = `Every ${names.candidate} run reports its ${name} as 0. Check that it is still measured: a figure that is unknown must be left out.`;
+  return [{ code: "fell-to-zero", message }];
+}
+
 function checkWarnings(runs: Runs, { repeated }: Context, names: Names): Warning[] {
   const tallies = bySide((side) => tallyChecks(runs[side]));
   const known = bySide((side) => [...tallies[side].keys()].sort());
@@ -153,7 +161,10 @@ export function evidenceWarnings(runs: Runs, context: Context, names = SIDE_NAME
   const figures = [PASS, context.spend, STEPS, ...(context.rules.tolerance.latency === undefined ? [] : [LATENCY])];
   return [
     ...warnings,
-    ...figures.flatMap((metric) => figureWarnings(finished, metric, names)),
+    ...figures.flatMap((metric) => [
+      ...figureWarnings(finished, metric, names),
+      ...fellToZero(finished, metric, names),
+    ]),
     ...checkWarnings(finished, context, names),
   ];
 }

@@ -29,7 +29,7 @@ export function examine<S extends Scope>(
   const improved = (pass?.tails.better ?? 1) < 0.025 || overall?.perPassedRun === true;
   const perPassedRun = improved && passGain(blocks) > 1;
   const tests = [...(pass ? [pass] : []), ...otherTests(scope, blocks, context, perPassedRun)];
-  return { scope, blocks, perPassedRun, tests: tests.filter(({ metric }) => scope.only?.has(metric) ?? true) };
+  return { scope, blocks, perPassedRun, tests };
 }
 
 /** Examines scopes of which the overall one, if it is among them, comes first. */

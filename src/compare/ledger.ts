@@ -1,7 +1,9 @@
 import { canonicalJson } from "../input/json.js";
 import { isFault, type Run, SIDES, type Side } from "../runs/run.js";
 import { shuffled } from "../stats/random.js";
+import { Block } from "./block.js";
 import { grouped } from "./scope.js";
+import type { Runs } from "./sides.js";
 
 export interface TrialRequest {
   side: Side;
@@ -18,7 +20,7 @@ interface Slot {
 
 /** Of two results for one trial the earlier counts, so that running it again cannot replace it. */
 const rank = (run: Run): string => `${run.time ?? ""} ${canonicalJson(run)}`;
-const byRank = (a: Run, b: Run): number => (rank(a) < rank(b) ? -1 : 1);
+export const byRank = (a: Run, b: Run): number => (rank(a) < rank(b) ? -1 : 1);
 
 /** Every attempt at every trial. What it answers does not depend on the order in which they were added. */
 export class Ledger {
@@ -60,6 +62,12 @@ export class Ledger {
     const runs: Run[] = [];
     for (const slot of this.slots[side].get(id)?.slice(from, to) ?? []) if (slot?.run) runs.push(slot.run);
     return runs;
+  }
+
+  /** Both sides' evidence from those trials, after any `earlier` runs. */
+  block(id: string, from: number, to?: number, earlier?: Runs): Block {
+    const runs = (side: Side): Run[] => [...(earlier?.[side] ?? []), ...this.runs(side, id, from, to)];
+    return Block.ofTrials(id, runs("baseline"), runs("candidate"));
   }
 
   attempts(side: Side): Run[] {

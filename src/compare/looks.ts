@@ -1,3 +1,4 @@
+import { sumOf } from "../stats/sample.js";
 import type { Exam } from "./exam.js";
 import type { Scope } from "./scope.js";
 import type { Rules } from "./settings-schema.js";
@@ -45,9 +46,25 @@ export function looksFor({ k, maxTrials }: Rules): Look[] {
   return looks;
 }
 
-/** The standard errors at which a drop is ruled out with 95% confidence over this many looks (after Pocock 1977). */
-export function ruleOutZ(looks: number): number {
-  return [1.645, 1.88, 2, 2.07][looks - 1] ?? 2.13;
+/**
+ * The looks at fresh trials that follow a screening, which stands in for the first look. Each is in doubt as it would
+ * be without a store, and the last has as many trials as that one. One with too few to show pass^k cannot block.
+ */
+export function confirmingLooks(rules: Rules): Look[] {
+  const [first, ...later] = looksFor(rules) as [Look, ...Look[]];
+  const looks = [
+    ...later.map((look) => ({ ...look, trials: look.trials - first.trials })),
+    { trials: rules.maxTrials, share: first.share, doubt: LAST_DOUBT },
+  ].map((look) => (look.trials < first.trials ? { ...look, share: 0 } : look));
+  const total = sumOf(looks, ({ share }) => share);
+  return looks.map((look) => ({ ...look, share: look.share / total }));
+}
+
+/** The standard errors at which a drop is ruled out with 95% confidence, by the number of looks (after Pocock 1977). */
+export const RULE_OUT_Z = { oneLook: 1.645, manyLooks: 2.13 };
+
+export function ruleOutZ({ k, maxTrials }: Rules): number {
+  return maxTrials > Math.max(k, 4) ? RULE_OUT_Z.manyLooks : RULE_OUT_Z.oneLook;
 }
 
 export function suspects({ scope, tests }: Exam, doubt: Doubt): Test[] {

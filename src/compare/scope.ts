@@ -6,8 +6,6 @@ export interface Scope {
   name?: string;
   /** Its part of the error budget. With none it is only reported. */
   share: number;
-  /** If set, the only metrics that are tested. */
-  only?: ReadonlySet<string>;
 }
 
 export interface Case {

@@ -131,6 +131,8 @@ export function otherTests(scope: Scope, blocks: readonly Block[], context: Cont
   ];
 }
 
+export const metricName = ({ metric }: Test): string => metric.replace(/^checks:/, "");
+
 export function rejects({ tails, level, moved, unbacked }: Test): boolean {
   return tails.worse <= level && moved === "worse" && !unbacked;
 }

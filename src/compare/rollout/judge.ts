@@ -1,14 +1,13 @@
 import { isPaired, sumOf } from "../../stats/sample.js";
 import type { Block } from "../block.js";
 import { couldHide, type Exam, examineAll, spend } from "../exam.js";
+import { RULE_OUT_Z } from "../looks.js";
 import { PASS } from "../metric.js";
 import { changeOf, measuresOf } from "../rows.js";
 import { grouped, type Scope } from "../scope.js";
 import { type Context, passGain, rejects, type Test } from "../tests.js";
 import type { Change } from "../verdict.js";
 import type { PlannedLook, Snapshot } from "./timeline.js";
-
-const RULE_OUT_Z = 2.13;
 
 export interface BlockScope extends Scope {
   blocks: readonly Block[];
@@ -31,7 +30,7 @@ export function scopesAt({ overall, categories }: Snapshot): BlockScope[] {
 
 /** As `couldHide`, but failures in a category that only the canary has count in full. */
 export function couldHideInTraffic(blocks: readonly Block[]): number | undefined {
-  const hidden = couldHide(blocks, RULE_OUT_Z);
+  const hidden = couldHide(blocks, RULE_OUT_Z.manyLooks);
   if (hidden === undefined) return undefined;
   const categories = [...grouped(blocks, ({ name }) => name).values()].map((some) =>
     some.map((one) => one.stratum(PASS)),

@@ -1,24 +1,26 @@
 import { counted, someOf } from "../../input/plain.js";
 import { isFault, SIDES, type Side } from "../../runs/run.js";
+import type { Finding } from "../conclude.js";
 import { clearlyMore, countOf, faultWarnings, obstacle, ruleOutWarnings } from "../evidence.js";
-import { type Exam, examine } from "../exam.js";
+import { examine } from "../exam.js";
 import type { Runs } from "../sides.js";
-import type { Context, Test } from "../tests.js";
+import { type Context, metricName, type Test } from "../tests.js";
 import type { Warning } from "../verdict.js";
 import { VERSION_NAMES } from "./traffic.js";
 
 export interface Standing {
   /** The overall tests of the last look, with the blocks of all the traffic. */
-  overall: Exam;
-  /** The drop that the last look did not rule out, or undefined if it had nothing to compare. */
-  hidden: number | undefined;
+  overall: Finding;
   attempts: Runs;
   units: Record<Side, number>;
   nextUnits: number;
 }
 
 /** What keeps a rollout from passing until there is more traffic. */
-export function reasonsToWait({ overall, hidden, attempts, units, nextUnits }: Standing, context: Context): Warning[] {
+export function reasonsToWait(
+  { overall: { exam: overall, hidden }, attempts, units, nextUnits }: Standing,
+  context: Context,
+): Warning[] {
   const wait = `The next look is at ${counted(nextUnits, "canary unit")}, and there are ${units.candidate.toLocaleString("en-US")}.`;
   if (hidden === undefined) {
     const sizes = SIDES.map(
@@ -33,7 +35,7 @@ export function reasonsToWait({ overall, hidden, attempts, units, nextUnits }: S
     ...below(0.05, overall.tests),
     ...below(0.01, examine(overall.scope, overall.blocks, context).tests),
   ];
-  const names = [...new Set(doubted.map(({ metric }) => metric.replace(/^checks:/, "")))];
+  const names = [...new Set(doubted.map(metricName))];
   return [
     ...ruleOutWarnings(hidden, context.rules.ruleOut, wait),
     ...(names.length > 0

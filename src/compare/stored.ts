@@ -1,0 +1,112 @@
+import { counted } from "../input/plain.js";
+import { isFault, type Run } from "../runs/run.js";
+import { sumOf } from "../stats/sample.js";
+import { Block } from "./block.js";
+import { breaches } from "./critical.js";
+import { examineAll, hasRejected } from "./exam.js";
+import { type Inquiry, isSettled, type Outcome } from "./inquiry.js";
+import { byRank, type Procedure, requestsFor } from "./ledger.js";
+import { confirmingLooks, type Look, looksFor } from "./looks.js";
+import { grouped, scopesOf } from "./scope.js";
+import { probes, type Store, staleness } from "./staleness.js";
+import type { Warning } from "./verdict.js";
+import { contextOf, hiddenIn, suspicion, walk } from "./walk.js";
+
+/** The stored runs of the suite's cases that are evidence, up to the most trials a case. */
+export function storeOf({ cases, rules, stored = [] }: Inquiry): Store {
+  const byCase = grouped(
+    stored.filter((run) => !isFault(run)),
+    (run) => run.case,
+  );
+  const inOrder = (a: Run, b: Run): number => (a.trial ?? 0) - (b.trial ?? 0) || byRank(a, b);
+  return new Map(
+    cases.flatMap(({ id }): [string, Run[]][] => {
+      const runs = byCase.get(id)?.sort(inOrder).slice(0, rules.maxTrials);
+      return runs ? [[id, runs]] : [];
+    }),
+  );
+}
+
+/**
+ * Screens the candidate against stored baseline trials, then tests the suspects on fresh trials of both sides alone.
+ * Since the screening has no part in those tests, the suspects can share the whole error budget.
+ *
+ * Returns a warning instead if the store is stale. That is decided on trials that nothing else reads, so the
+ * candidate's can still be used in a run without the store.
+ */
+export function* screen(inquiry: Inquiry, store: Store): Procedure<Outcome | Warning> {
+  const { cases, rules, ledger } = inquiry;
+  const [{ trials, doubt }] = looksFor(rules) as [Look];
+  // Trials with the same index may share a seed, so the fresh ones are numbered after the stored ones.
+  const firstIndex = [...store.values()].flat().reduce((most, { trial = 0 }) => Math.max(most, trial + 1), trials);
+  const firstProbe = firstIndex + rules.maxTrials;
+  const wanted = cases.flatMap(({ id }) => [
+    ...requestsFor(id, store.get(id)?.length ?? 0, trials, ["baseline"]),
+    ...requestsFor(id, 0, trials, ["candidate"]),
+  ]);
+  yield [...wanted, ...probes(store, firstProbe)];
+  const stale = yield* staleness(store, ledger, rules, firstProbe);
+  if (stale) return stale;
+
+  const blocks = new Map(
+    cases.map(({ id }) => {
+      const kept = store.get(id) ?? [];
+      const today = [...ledger.runs("baseline", id, kept.length, trials), ...ledger.runs("baseline", id, firstProbe)];
+      return [id, Block.ofTrials(id, [...kept, ...today], ledger.runs("candidate", id, 0, trials))];
+    }),
+  );
+  const all = [...blocks.values()];
+  const context = contextOf(all, rules);
+  const screened = examineAll(scopesOf(cases), (scope) => scope.cases.map((id) => blocks.get(id) as Block), context);
+  const breached = new Set(breaches(all, rules).map(({ block }) => block.name));
+  const worthConfirming = ledger.has(wanted) && (breached.size > 0 || !isSettled(all, rules));
+  const suspects = screened
+    .filter((exam) => {
+      const isBreached = exam.scope.kind === "case" && breached.has(exam.scope.name ?? "");
+      return worthConfirming && (isBreached || suspicion({ exam, pooled: exam }, doubt, rules) !== undefined);
+    })
+    .map(({ scope }) => scope);
+  const { standings } = yield* walk({
+    ledger,
+    rules,
+    scopes: suspects.map((scope) => ({ ...scope, share: 1 / suspects.length })),
+    looks: confirmingLooks(rules),
+    settled: (some) =>
+      isSettled(
+        all.map((block) => some.find(({ name }) => name === block.name) ?? block),
+        rules,
+      ),
+    screening: { runs: new Map(all.map(({ name, runs }) => [name, runs])), context, firstIndex },
+  });
+
+  const confirmed = new Map(standings.map((standing) => [standing.exam.scope.cases, standing]));
+  const judged = ledger.missing(wanted).length === 0;
+  const findings = screened.map((first) => {
+    const { exam, pooled } = confirmed.get(first.scope.cases) ?? { exam: first, pooled: first };
+    return { exam: hasRejected(exam) ? exam : { ...pooled, judged }, hidden: hiddenIn({ exam, pooled }, rules) };
+  });
+  const looks = 1 + standings.reduce((most, { look }) => Math.max(most, look + 1), 0);
+  return { findings, context, looks, store, warnings: [storeNote(store, ledger.attempts("candidate"))] };
+}
+
+function storeNote(store: Store, fresh: readonly Run[]): Warning {
+  const timesOf = (runs: readonly Run[]): number[] =>
+    runs
+      .map(({ time }) => Date.parse(time ?? ""))
+      .filter((time) => !Number.isNaN(time))
+      .sort((a, b) => a - b);
+  const minutes = Math.max(
+    0,
+    Math.round(((timesOf(fresh).at(-1) ?? Number.NaN) - (timesOf([...store.values()].flat())[0] ?? Number.NaN)) / 60e3),
+  );
+  const span = minutes < 120 ? counted(Math.max(1, minutes), "minute") : counted(Math.round(minutes / 60), "hour");
+  const count = counted(
+    sumOf(store.values(), (runs) => runs.length),
+    "stored baseline trial",
+  );
+  const age = Number.isNaN(minutes) ? "of unknown age" : `up to ${span} old`;
+  return {
+    code: "stored-baseline",
+    message: `Screened against ${count}, ${age}. Only fresh trials of both sides can block.`,
+  };
+}
