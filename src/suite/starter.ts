@@ -85,5 +85,10 @@ cases:
       reply: { contains: "4472" }
       # must_call: [get_order]
       # must_not_call: [propose_refund]
+  - id: too-late-to-return
+    category: refunds
+    input: I bought a kettle two years ago and want my money back.
+    expect:
+      reply: { matches: "cannot|can't|unable" }
 `;
 }

@@ -14,6 +14,7 @@ describe("init", () => {
       "agent.mjs": "export const answer = (text) => 'A refund for: ' + text;",
     });
     expect((await repo.passgate(["init"])).stdout).toMatch(REAL_TOOLS);
+    expect((await repo.passgate(["validate"])).stdout).toContain("If every trial passes");
     const placeholder = await repo.passgate(["try"]);
     expect(placeholder.exitCode).toBe(1);
     expect(placeholder.stdout).toMatch(/does not call an agent yet.*FAIL +reply:contains/s);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { agentRepository, expectGated, expectTokensAsServed, gate, TOOLS, tryCase } from "../support/agents.mjs";
@@ -119,13 +119,7 @@ describe("each version runs its own package", () => {
 
   test("installed in editable mode by setup, which leaves the user's environment as it was", async () => {
     const made = packaged("src/brain", `python: adapter.py:run, setup: pip install ${OFFLINE} -e ../lib`);
-    made.pip("-e", "./lib");
-    const contents = () =>
-      readdirSync(made.packages)
-        .filter((name) => name.endsWith(".pth"))
-        .map((name) => readFileSync(`${made.packages}/${name}`, "utf8"));
-    const before = contents();
     await expectApart(made);
-    expect(contents()).toEqual(before);
+    expect(readdirSync(made.packages)).toEqual(["below.pth"]);
   });
 });
