@@ -87,7 +87,9 @@ function impliedKind(slots: unknown[], span: Span): Kind | undefined {
   const used = slots[SLOT.inputTokens] !== undefined || slots[SLOT.outputTokens] !== undefined;
   if (slots[SLOT.model] === undefined && slots[SLOT.tool] !== undefined) return "tool";
   if (slots[SLOT.model] === undefined) return used ? (slots[SLOT.agent] === undefined ? "model" : "run") : undefined;
-  return used || slots[SLOT.finishReason] !== undefined || span.error !== undefined ? "model" : undefined;
+  // The requested model alone proves nothing: frameworks copy it to the spans around a call.
+  const answered = (slots[SLOT.finishReason] ?? span.attributes["gen_ai.response.model"] ?? span.error) !== undefined;
+  return used || answered ? "model" : undefined;
 }
 
 const EMBEDDING_MODEL = /embed|rerank/i;

@@ -5,7 +5,7 @@ import type { Container, Sink } from "./containers/container.js";
 import { jaeger } from "./containers/jaeger.js";
 import { langfuse } from "./containers/langfuse.js";
 import { langsmith, readUnfinished } from "./containers/langsmith.js";
-import { snakeCaseOtlp, spanList } from "./containers/span-list.js";
+import { snakeCaseOtlp, spanList, traceOfSpans } from "./containers/span-list.js";
 import { type Json, record } from "./encodings.js";
 import { readOtlp } from "./otlp.js";
 import { linesBefore, type Piece } from "./pieces.js";
@@ -21,6 +21,7 @@ const CONTAINERS: readonly Container[] = [
   jaeger,
   langsmith,
   ...langfuse,
+  traceOfSpans,
   spanList,
 ];
 

@@ -145,7 +145,17 @@ const SAMPLED = {
     events: spans.map((span) => ({ timestamp: span.end, message: JSON.stringify(cloudWatch(span)) })),
   }),
 };
+const flat = (span) => ({
+  span_id: span.spanId,
+  parent_span_id: span.parentId,
+  timestamp: iso(span.start),
+  duration: `PT${(span.end - span.start) / 1000}S`,
+  status_code: span.error ? "Error" : "Ok",
+  span_attributes: span.attributes,
+  resource_attributes: span.resource,
+});
 const STORES = {
+  "a trace that gives its id once": pretty({ trace_id: root.traceId, spans: spans.map(flat) }),
   "Langfuse's download": pretty({ trace: langfuseTrace, observations: spans.map(observation) }),
   "Langfuse's API": JSON.stringify({ ...langfuseTrace, observations: spans.map(observation) }),
   "Langfuse's rows in blob storage": jsonLines(

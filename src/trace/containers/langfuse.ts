@@ -92,7 +92,8 @@ export const langfuse: Container[] = [
     read: (raw, sink) => readTrace(record(raw.trace), raw.observations, sink),
   },
   {
-    holds: (raw) => typeof raw.type === "string" && TYPES.test(raw.type) && ("traceId" in raw || "trace_id" in raw),
+    holds: (raw) =>
+      typeof raw.type === "string" && TYPES.test(raw.type) && "id" in raw && ("traceId" in raw || "trace_id" in raw),
     read: (raw, sink) => sink.span(observation(camelCased(raw))),
   },
   {

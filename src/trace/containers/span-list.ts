@@ -120,7 +120,7 @@ function plainSpan(raw: Json, resource: Attributes): Span | undefined {
 
 /** One span to a record, as the Python and JavaScript SDKs, CloudWatch, ClickHouse, Phoenix and Zipkin write them. */
 export const spanList: Container = {
-  holds: (raw) => traceIdOf(raw) !== undefined && spanIdOf(raw) !== undefined && !Array.isArray(raw.spans),
+  holds: (raw) => traceIdOf(raw) !== undefined && spanIdOf(raw) !== undefined,
   read(raw, sink) {
     // CloudWatch mixes log records, which have a span's ids, in with the spans.
     if (raw.timeUnixNano !== undefined) return;
@@ -128,6 +128,12 @@ export const spanList: Container = {
     const children = raw.child_spans ?? raw.children;
     if (children) sink.nested(children);
   },
+};
+
+/** A trace that gives its id once, above its spans. */
+export const traceOfSpans: Container = {
+  holds: (raw) => Array.isArray(raw.spans) && traceIdOf(raw) !== undefined,
+  read: (raw, sink) => sink.nested(records(raw.spans).map((span) => ({ trace_id: traceIdOf(raw), ...span }))),
 };
 
 /** OTLP under protobuf's own field names. */
