@@ -46,18 +46,26 @@ export function looksFor({ k, maxTrials }: Rules): Look[] {
   return looks;
 }
 
+/** Trials after a screening cost more, since they start from nothing, so a suspect must look worse to get them. */
+function stricter({ overall, category, case: single }: Doubt): Doubt {
+  return { overall: 0.6 * overall, category: 0.6 * category, case: single };
+}
+
 /**
- * The looks at fresh trials that follow a screening, which stands in for the first look. Each is in doubt as it would
- * be without a store, and the last has as many trials as that one. One with too few to show pass^k cannot block.
+ * The looks with a store. The screening stands in for the first look, and the others are at fresh trials, up to as
+ * many as without a store. One with too few of those to show pass^k cannot block.
  */
-export function confirmingLooks(rules: Rules): Look[] {
-  const [first, ...later] = looksFor(rules) as [Look, ...Look[]];
+export function storedLooks(rules: Rules): { screening: Look; confirming: Look[] } {
+  const [first, ...later] = looksFor(rules).map((look) => ({ ...look, doubt: stricter(look.doubt) })) as [
+    Look,
+    ...Look[],
+  ];
   const looks = [
     ...later.map((look) => ({ ...look, trials: look.trials - first.trials })),
     { trials: rules.maxTrials, share: first.share, doubt: LAST_DOUBT },
   ].map((look) => (look.trials < first.trials ? { ...look, share: 0 } : look));
   const total = sumOf(looks, ({ share }) => share);
-  return looks.map((look) => ({ ...look, share: look.share / total }));
+  return { screening: first, confirming: looks.map((look) => ({ ...look, share: look.share / total })) };
 }
 
 /** The standard errors at which a drop is ruled out with 95% confidence, by the number of looks (after Pocock 1977). */
@@ -69,6 +77,9 @@ export function ruleOutZ({ k, maxTrials }: Rules): number {
 
 export function suspects({ scope, tests }: Exam, doubt: Doubt): Test[] {
   if (scope.share === 0) return [];
-  const limit = ({ kind }: Test): number => doubt[scope.kind] * (PATIENCE[scope.kind][kind] ?? 1);
+  // Failures of a check that the baseline never fails are seldom chance, but a few of them give only a coarse mid-p.
+  const isNew = ({ kind, strata }: Test) => kind === "check" && strata?.every(({ baseline }) => baseline.sum === 0);
+  const limit = (test: Test): number =>
+    doubt[scope.kind] * (isNew(test) ? 1.6 : (PATIENCE[scope.kind][test.kind] ?? 1));
   return tests.filter((test) => test.moved === "worse" && test.tails.mid < limit(test));
 }

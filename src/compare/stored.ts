@@ -6,7 +6,7 @@ import { breaches } from "./critical.js";
 import { examineAll, hasRejected } from "./exam.js";
 import { type Inquiry, isSettled, type Outcome } from "./inquiry.js";
 import { byRank, type Procedure, requestsFor } from "./ledger.js";
-import { confirmingLooks, type Look, looksFor } from "./looks.js";
+import { storedLooks } from "./looks.js";
 import { grouped, scopesOf } from "./scope.js";
 import { probes, type Store, staleness } from "./staleness.js";
 import type { Warning } from "./verdict.js";
@@ -36,7 +36,8 @@ export function storeOf({ cases, rules, stored = [] }: Inquiry): Store {
  */
 export function* screen(inquiry: Inquiry, store: Store): Procedure<Outcome | Warning> {
   const { cases, rules, ledger } = inquiry;
-  const [{ trials, doubt }] = looksFor(rules) as [Look];
+  const { screening, confirming } = storedLooks(rules);
+  const { trials, doubt } = screening;
   // Trials with the same index may share a seed, so the fresh ones are numbered after the stored ones.
   const firstIndex = [...store.values()].flat().reduce((most, { trial = 0 }) => Math.max(most, trial + 1), trials);
   const firstProbe = firstIndex + rules.maxTrials;
@@ -70,7 +71,7 @@ export function* screen(inquiry: Inquiry, store: Store): Procedure<Outcome | War
     ledger,
     rules,
     scopes: suspects.map((scope) => ({ ...scope, share: 1 / suspects.length })),
-    looks: confirmingLooks(rules),
+    looks: confirming,
     settled: (some) =>
       isSettled(
         all.map((block) => some.find(({ name }) => name === block.name) ?? block),
