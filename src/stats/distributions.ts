@@ -35,3 +35,14 @@ export function student95(df: number): number {
 export function logChoose(n: number, k: number): number {
   return jStat.combinationln(n, k);
 }
+
+/** By bisection, since jstat's own inverse fails at the small shapes that a suite of solid cases gives. */
+export function betaQuantile(share: number, a: number, b: number): number {
+  let [low, high] = [0, 1];
+  while (high - low > 1e-5) {
+    const middle = (low + high) / 2;
+    if (jStat.beta.cdf(middle, a, b) < share) low = middle;
+    else high = middle;
+  }
+  return (low + high) / 2;
+}
