@@ -16,7 +16,7 @@ const MAX_VALUES = 5_000_000;
 const MAX_ALIASES = 100_000;
 
 const TEXT_KEYS = new Set(["id", "name", "category", "input", "contains", "equals", "matches", "say", "when"]);
-const DATA_KEYS = new Set(["state", "arguments", "facts", "prices"]);
+const DATA_KEYS = new Set(["state", "arguments", "facts", "prices", "extra_body"]);
 
 const QUOTE = 'If the text holds ": " or " #", or starts with a symbol, put it in quotes.';
 const FIXES: Record<string, string> = {
