@@ -39,7 +39,7 @@ export async function openJudgeSample(version: JudgeVersion, context: Omit<Model
     const sample = trajectories.filter(({ traceId }) => includes(traceId));
     const fresh = sample.filter(({ traceId }) => !answered.has(traceId));
     if (fresh.length > 0) context.note?.(`Judging ${counted(fresh.length, "production run")}.`);
-    const { answers, firstFault: fault } = await judgeMany(judge, fresh.map(maskDeep));
+    const { answers, firstFault: fault } = await judgeMany((run) => judge(maskDeep(run)), fresh);
     for (const [traceId, results] of answers) answered.set(traceId, results);
     const missed = sample.filter(({ traceId }) => !answered.has(traceId)).length;
     const message = `The judge failed on ${missed} of ${counted(sample.length, "sampled run")}. First error: ${fault}`;

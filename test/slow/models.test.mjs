@@ -1,6 +1,6 @@
 // Real weights. Needs the hub, llama-server on PATH, and .ci/models/requirements.txt in $PASSGATE_TEST_PYTHON.
 import { once } from "node:events";
-import { cpSync, existsSync, readdirSync, renameSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -63,6 +63,15 @@ test("sampling follows the trial's seed alone, whatever the model read before", 
   const replies = repliesOf(repo, "baseline");
   expect(repliesOf(repo, "candidate")).toEqual(replies);
   expect(new Set(replies.map((reply) => reply.slice(2))).size).toBe(2);
+});
+
+test("a chat template in a file of its own is used", async () => {
+  const { chat_template, ...config } = JSON.parse(readFileSync(join(weights, "tokenizer_config.json"), "utf8"));
+  const folder = project({ "tokenizer_config.json": JSON.stringify(config), "chat_template.jinja": chat_template });
+  for (const file of ["config.json", "tokenizer.json", "onnx"]) symlinkSync(join(weights, file), folder.path(file));
+  const repo = suite({ local: folder.dir, temperature: 0, max_tokens: 24 }, { cases: capitals.slice(0, 1) });
+  await repo.verdict(RUN, { env });
+  expect(repo.readLines("out/candidate.jsonl")).toMatchObject([{ passed: true }]);
 });
 
 test("a timeout stops generation, and the model goes on to the next trial", async () => {
