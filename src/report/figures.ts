@@ -34,6 +34,12 @@ export function points(difference: number): string {
   return `${size < 9.95 ? Number(size.toFixed(1)) : Math.round(size)}pt`;
 }
 
+/** An upper bound, rounded up so that it never claims more than was shown. */
+export function pointsAtMost(bound: number): string {
+  const steps = bound < 0.0995 ? 1000 : 100;
+  return points(Math.ceil(steps * bound - 1e-9) / steps);
+}
+
 export function times(ratio: number): string {
   return `${ratio >= 100 ? whole(ratio) : ratio.toFixed(ratio < 1.5 ? 2 : 1)}×`;
 }

@@ -3,7 +3,7 @@ import { grouped } from "../compare/scope.js";
 import type { Row, Verdict, Warning } from "../compare/verdict.js";
 import { counted, excerpt } from "../input/plain.js";
 import { joined, listed, markOf, named, type Phrase } from "./document.js";
-import { percent, points } from "./figures.js";
+import { percent, pointsAtMost } from "./figures.js";
 import { finding, harm, isAmount, isCheck, isOutcome, isPassRate, overallRow } from "./metrics.js";
 
 export interface Headline {
@@ -96,7 +96,7 @@ function passed(verdict: Verdict): Headline {
   if (cost?.status === "improvement" && cost.change) {
     aside.push(`${cost.metric === "cost" ? "Cost" : "Tokens"} fell ${percent(1 - cost.change.estimate)}.`);
   }
-  if (rate?.couldHide) aside.push(`A drop in pass rate of more than ${points(rate.couldHide)} is ruled out.`);
+  if (rate?.couldHide) aside.push(`A drop in pass rate of more than ${pointsAtMost(rate.couldHide)} is ruled out.`);
   return { word: "Passed", sentence: ["no regression was found."], aside: [aside.join(" ")] };
 }
 
@@ -160,7 +160,7 @@ export function notes(verdict: Verdict): Phrase[] {
   const hidden = verdict.rows.filter((row) => row.scope === "category" && row.couldHide);
   const sizes = hidden
     .toSorted((a, b) => (b.couldHide ?? 0) - (a.couldHide ?? 0))
-    .map((row) => [`${points(row.couldHide ?? 0)} in `, named(row.name ?? "")]);
+    .map((row) => [`${pointsAtMost(row.couldHide ?? 0)} in `, named(row.name ?? "")]);
   return [
     ...(verdict.status === "pass" && sizes.length > 0
       ? [["Drops in pass rate that could still be hiding: up to ", ...listed(sizes, 8), "."]]

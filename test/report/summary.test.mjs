@@ -67,6 +67,12 @@ test("a figure that moved without being gated is not called unchanged, and a lon
   expect(text).not.toContain("| `all`");
 });
 
+test("what is ruled out is rounded up, never down to nothing", async () => {
+  const { folder } = await report();
+  folder.edit("out/verdict.json", /"couldHide": [\d.]+/, '"couldHide": 0.0002');
+  expect((await folder.passgate(["report", "out"])).stdout).toContain("more than 0.1pt is ruled out");
+});
+
 test("a rare failure is never rounded to nothing", async () => {
   const size = { cases: 100, trials: 8 };
   const once = (run, index) => (index === 0 && run.trial === 0 ? fails : {});

@@ -2,7 +2,7 @@
 import type { Change, Row, Verdict } from "../../compare/verdict.js";
 import { counted } from "../../input/plain.js";
 import { listed, markOf, named } from "../document.js";
-import { changeSize, figure, interval, points, pValue } from "../figures.js";
+import { changeSize, figure, interval, pointsAtMost, pValue } from "../figures.js";
 import { isCheck, metricTitle, towardsWorse } from "../metrics.js";
 import { beforeAndAfter, groupTitle, hasFigures, rowGroups, urgency } from "../tables.js";
 import { mark, phrase, section } from "./blocks.js";
@@ -52,7 +52,7 @@ function line(row: Row, reach: Reach): Content {
     p !== undefined && `p ${pValue(p)}${level ? `, blocks below ${pValue(level)}` : ""}`,
     p === undefined && row.status !== "regression" && "not gated",
     row.critical && "a critical check",
-    row.couldHide !== undefined && row.status !== "regression" && `could hide ${points(row.couldHide)}`,
+    row.couldHide !== undefined && row.status !== "regression" && `could hide ${pointsAtMost(row.couldHide)}`,
   ];
   return html`<li class="change ${markOf(row)}">
 <div>${mark(markOf(row))} ${phrase(metricTitle(row))}</div>
