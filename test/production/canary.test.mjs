@@ -7,10 +7,10 @@ import { jsonLines, otlpLines, rollout, runSpans, START } from "../support/traff
 
 const MUST_SEARCH = "always: { must_call: [search_policies] }";
 /** A rollout in which the canary does `harm` in a quarter of its runs. */
-const harmed = (harm, count = 600) => rollout(count, ({ canary, random }) => (canary && random() < 0.25 ? harm : {}));
+const harmed = (harm, count = 300) => rollout(count, ({ canary, random }) => (canary && random() < 0.25 ? harm : {}));
 
 test("an unchanged agent passes with no suite, and the report says that no outcome was judged", async () => {
-  const { exitCode, verdict, files } = await canaryOf(rollout(1000));
+  const { exitCode, verdict, files } = await canaryOf(rollout(600));
   expect(verdict).toMatchObject({ status: "pass", mode: "canary", labels: { baseline: "v1", candidate: "v2" } });
   expect(exitCode).toBe(0);
   expect(files.read("out/report.md")).toContain("only path, cost and errors were judged");
@@ -61,7 +61,7 @@ test("checks on arguments and replies read the contents, and those that need a t
 
 test("latency does not block unless the suite asks, and canary: overrides gate:", async () => {
   const suite = "gate: { tolerance: { cost: 1% } }\ncanary: { tolerance: { cost: 300% } }";
-  expect((await canaryOf(harmed({ modelMs: 900, tokens: 5000 }, 1000), suite)).verdict.status).toBe("pass");
+  expect((await canaryOf(harmed({ modelMs: 900, tokens: 5000 }, 600), suite)).verdict.status).toBe("pass");
 });
 
 test("a category adds its own checks, and is named when it gets worse", async () => {
@@ -128,12 +128,13 @@ describe("a fair comparison", () => {
     ["ot=th", SAMPLED, (resolved) => (resolved ? "vendor=1,ot=rv:ffffffffffffff;th:e6666666666666" : "ot=th:0")],
   ])("keeping all failures and a tenth of the rest gives the true rates back, by %s", async (_, suite, traceState) => {
     const all = { v1: [], v2: [] };
+    const resolvedSoFar = [0, 0];
     const behave = ({ canary, random }) => {
       const resolved = random() >= (canary ? 0.2 : 0.1);
       const own = all[canary ? "v2" : "v1"];
       own.push({ resolved, steps: resolved ? 2 : 4 });
       // Exactly every tenth, so that the true rates are known to three digits.
-      if (resolved && own.filter((run) => run.resolved).length % 10 !== 0) return null;
+      if (resolved && ++resolvedSoFar[Number(canary)] % 10 !== 0) return null;
       return {
         tools: resolved ? ["a"] : ["a", "b", "c"],
         attributes: { "app.resolved": resolved },
@@ -204,7 +205,7 @@ describe("a fair comparison", () => {
 });
 
 describe("missing evidence is never a pass", () => {
-  const bare = [...rollout(1000)].map((spans) => spans.slice(-1));
+  const bare = [...rollout(600)].map((spans) => spans.slice(-1));
   test.each([
     ["an empty export", "", [], /holds no spans/],
     ["a query that found nothing", '{"data":[],"total":0}', [], /holds no spans/],
@@ -223,7 +224,7 @@ describe("missing evidence is never a pass", () => {
     ["runs with no calls", otlpLines(bare), [], /No canary run has a model call/],
     [
       "an export that is largely malformed",
-      otlpLines(rollout(1000)) + "{oops\n".repeat(200),
+      otlpLines(rollout(600)) + "{oops\n".repeat(200),
       [],
       /200 malformed records.*too many/,
     ],

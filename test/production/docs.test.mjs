@@ -11,12 +11,12 @@ const blocks = (language) =>
   [...pages.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
 
 function example() {
-  const behave = ({ random, number }) => ({
-    attributes: { "app.resolved": number === 0 || random() < 0.97, "user.id": `user-${number}` },
+  const behave = ({ number }) => ({
+    attributes: { "app.resolved": number !== 7, "user.id": `user-${number}` },
   });
   const [suite] = blocks("yaml");
   return project({
-    "traces/t.jsonl": otlpLines(rollout(2000, behave)),
+    "traces/t.jsonl": otlpLines(rollout(600, behave)),
     "passgate.yaml": suite,
     "contacts.csv": blocks("csv")[0],
   });

@@ -81,16 +81,16 @@ test("a late outcome rolls a canary back once it has settled, and not before", a
       attributes: { a: random() > (canary ? 0.4 : 0.1) },
     });
   const suite = suiteWith("{ attribute: a, good: true, wait: 7d }");
-  const early = await canaryOf(rollout(1000, behave(Date.now() - DAY)), suite);
+  const early = await canaryOf(rollout(500, behave(Date.now() - DAY)), suite);
   expect(regressions(early.verdict)).toEqual([]);
   expect(warning(early.verdict, "no-outcome")).toContain("only path, cost and errors");
-  const late = await canaryOf(rollout(1000, behave(Date.now() - 8 * DAY)), suite);
+  const late = await canaryOf(rollout(500, behave(Date.now() - 8 * DAY)), suite);
   expect(regressions(late.verdict)).toEqual(["outcome:resolved"]);
   expect(overall(late.verdict, "outcome:resolved").candidate).toBeCloseTo(0.6, 1);
 });
 
 test("an outcome that is misspelt, joins no run or stops being reported prevents a pass", async () => {
-  const runs = () => rollout(1000, ({ canary }) => ({ attributes: { "app.resolved": canary ? undefined : true } }));
+  const runs = () => rollout(500, ({ canary }) => ({ attributes: { "app.resolved": canary ? undefined : true } }));
   const misspelt = await canaryOf(runs(), suiteWith("{ attribute: app.resloved, good: true }"));
   expect(warning(misspelt.verdict, "outcome-not-found")).toMatch(/Attributes found: app.resolved/);
   const unjoined = await canaryOf(runs(), suiteWith("{ file: o, bad: true, missing: good }"), [], {

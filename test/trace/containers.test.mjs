@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { readingOf } from "../../src/production/reading.ts";
+import { readTraffic } from "../../src/production/traffic.ts";
 import { project } from "../support/project.mjs";
 import { jsonLines, otlp, runSpans, START, traceIdOf } from "../support/traffic.mjs";
 
@@ -181,10 +183,11 @@ const RUN = {
 };
 
 test.each(Object.entries({ ...SAMPLED, ...STORES }))("%s gives the same run", async (name, text) => {
-  const { verdict: runs, stderr } = await project({ export: text }).verdict(["traces", "export"], {
-    env: { TZ: "Asia/Tokyo" },
-  });
-  expect(stderr).toBe("");
+  // Times with no zone are UTC, wherever they are read.
+  vi.stubEnv("TZ", "Asia/Tokyo");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { runs, warnings } = await readTraffic([project({ export: text }).path("export")], await readingOf({}));
+  expect(warnings).toEqual([]);
   expect(runs).toMatchObject([{ ...RUN, ...(name in SAMPLED && { weight: 4 }) }]);
   expect(runs[0].error).toBeUndefined();
 });

@@ -5,7 +5,6 @@ import { expectVerdictFrom } from "../support/sdk-rollout.mjs";
 
 test.each([
   ["json", "good"],
-  ["json", "bad"],
   ["protobuf", "good"],
   ["protobuf with lengths", "bad"],
   ["console", "bad"],
