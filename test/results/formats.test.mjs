@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readResults } from "../../src/runs/results.ts";
-import { project } from "../support/project.mjs";
+import { project, root } from "../support/project.mjs";
 
 const read = (name, contents, pick = "") => readResults(project({ [name]: contents }).path(name) + pick);
 const lines = (records) => records.map((record) => JSON.stringify(record)).join("\n");
@@ -78,6 +79,13 @@ test.each([
   ["r.json", '[{"task_id":0,"reward":"high"}]', "not a tau-bench result (reward:"],
 ])("%s holding %j is refused", (name, contents, message) => {
   expect(() => read(name, contents)).toThrow(message);
+});
+
+test.each(["json", "csv"])("the manual's %s is read whole", (type) => {
+  const manual = readFileSync(`${root}/docs/results.md`, "utf8");
+  const { runs, warnings } = read(`r.${type}`, manual.split(`\`\`\`${type}\n`)[1].split("```")[0]);
+  expect(runs.at(-1)).toMatchObject({ case: "late-1", cost: 0.021, checks: { "must_call:get_order": false } });
+  expect(warnings).toEqual([]);
 });
 
 test("a mistyped field is a warning, not a silent gap", () => {
