@@ -1,7 +1,8 @@
 import type { CheckResult } from "../grade/check.js";
 import { evaluateChecks } from "../grade/evaluate.js";
 import { toRun } from "../grade/to-run.js";
-import { excerpt } from "../input/plain.js";
+import { InputError } from "../input/error.js";
+import { excerpt, someOf } from "../input/plain.js";
 import type { Run } from "../runs/run.js";
 import { mask } from "../trace/mask.js";
 import { isAgentSpan, type Outline, outline } from "../trace/outline.js";
@@ -27,6 +28,8 @@ export interface Graded extends Opened {
   results: CheckResult[];
 }
 
+const MOST_GUARDRAIL_TYPES = 50;
+const MOST_CATEGORIES = 500;
 const MEANING_OF_MISSING = { good: true, bad: false, unknown: null };
 
 const SAID = {
@@ -53,6 +56,15 @@ function crashOf({ spans, runs, models }: Outline<StoredFacts>): string | undefi
   return root?.error ?? (hasHandler ? undefined : last?.error);
 }
 
+/** An attribute of free text, named by mistake, would make a test of every run. */
+function checkFew(names: Set<string>, most: number, what: string, key: string): void {
+  if (names.size <= most) return;
+  throw new InputError(
+    `The traces have ${names.size} ${what}, over the limit of ${most}: ${someOf([...names].slice(0, 3).map(mask))} and so on. ` +
+      `Under ${key} in the suite, name an attribute that has few values.`,
+  );
+}
+
 /** Grades the traces of one reading. `now` decides which outcomes are settled. */
 export function graderFor(collected: Collector, reading: Reading, files: Map<string, OutcomeFile>, now: number) {
   const { outcomes: declared = {}, sampling } = reading.block;
@@ -61,7 +73,13 @@ export function graderFor(collected: Collector, reading: Reading, files: Map<str
   });
   const late = new Set(outcomes.filter(({ wait }) => wait !== undefined).map(({ check }) => check));
   const guardrails = new Set<string>();
-  for (const { triggers } of collected.traces.values()) for (const check of triggers ?? []) guardrails.add(check);
+  const categories = new Set<string>();
+  for (const { triggers, category } of collected.traces.values()) {
+    for (const check of triggers ?? []) guardrails.add(check);
+    if (category !== undefined) categories.add(category);
+  }
+  checkFew(guardrails, MOST_GUARDRAIL_TYPES, "types of guardrail", "canary.guardrails");
+  checkFew(categories, MOST_CATEGORIES, "categories", "canary.category");
   const masked = nameMasker();
 
   /**
@@ -120,7 +138,11 @@ export function graderFor(collected: Collector, reading: Reading, files: Map<str
   /** A run from a file keeps its grade, and gains the outcomes that have come since. */
   function regrade(run: Run): Run {
     if (sampling)
-      run.weight ??= weightByRule(sampling, { checks: { passed: run.passed ?? null }, ...run }, !!run.error);
+      run.weight ??= weightByRule(
+        sampling,
+        { ...run, checks: { ...run.checks, passed: run.passed ?? null } },
+        !!run.error,
+      );
     const failed = run.passed === false;
     if (outcomes.length > 0) settle(run, Date.parse(run.time ?? ""), run.unit);
     if (failed && run.passed) run.passed = false;

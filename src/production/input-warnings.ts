@@ -84,6 +84,12 @@ export function inputWarnings(
     if (unit !== undefined) withUnit++;
     if (category !== undefined) withCategory++;
   }
+  const unused = reading.checkedCategories.filter((name) => !runs.some(({ category }) => category === name));
+  if (unused.length > 0 && runs.length > 0) {
+    const seen = someOf([...new Set(runs.flatMap(({ category }) => category ?? []))], 10);
+    const hint = seen ? `Categories found: ${seen}.` : "Name the attribute that holds it under canary.category.";
+    warn("unused-category", `No run has the category ${someOf(unused)}, so its checks were not applied. ${hint}`);
+  }
   if (mixed > 0) warn("mixed-versions", `Left out ${counted(mixed, "trace")} that both versions took part in.`);
   for (const [key, count] of [
     ["unit", withUnit],

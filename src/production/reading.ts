@@ -20,6 +20,8 @@ export interface Reading {
   /** Files and folders that a folder of exports may hold, but that are no exports: outcomes, and the output. */
   ignored: string[];
   checksFor(category: string | undefined): readonly Check[];
+  /** The categories that add checks. */
+  checkedCategories: string[];
   /** The suite's checks that need a simulated world or a trial, and so are left out. */
   skipped: string[];
   /** Which traces' contents are held in memory while reading. */
@@ -95,6 +97,7 @@ export async function readingOf({ suite, by, versions = [], contentsOf, out, not
     folder,
     ignored: [...outcomeFiles, ...(out === undefined ? [] : [resolve(out)])],
     checksFor: (category) => (category !== undefined && byCategory.get(category)) || common,
+    checkedCategories: categories.filter(([, { expect }]) => expect?.length).map(([name]) => name),
     skipped: [...new Set(written.map(({ kind }) => kind).filter((kind) => TRIALS_ONLY.has(kind)))],
     contents: { tools: wanted(used.some(readsTools)), messages: wanted(!!categorise || used.some(readsMessages)) },
     pricer: createPricer(suite?.prices),

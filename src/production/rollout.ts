@@ -45,6 +45,26 @@ function nothingSeen(runs: readonly Run[]): Warning[] {
   return [{ code: "nothing-recorded", message, preventsPass: true }];
 }
 
+/** A version that fails before it reaches the agent leaves no run to fail, so its runs alone would look well. */
+function earlyFailures(
+  { failedEarly }: Traffic,
+  served: Record<Side, Run[]>,
+  { versions, since = 0 }: Rollout,
+): Warning[] {
+  const failed = bySide((side) => failedEarly.filter((run) => run.version === versions[side] && startOf(run) >= since));
+  const isFailure = new Set(failedEarly);
+  if (failed.candidate.length === 0) return [];
+  if (
+    !clearlyMore(
+      bySide((side) => served[side].concat(failed[side])),
+      (run) => isFailure.has(run),
+    )
+  )
+    return [];
+  const message = `${counted(failed.candidate.length, "request")} to the canary ended in an error before reaching the agent, and ${failed.baseline.length} to the stable version.`;
+  return [obstacle("failed-requests", `${message} Find the cause before widening.`)];
+}
+
 export function versionsFound(runs: readonly Run[]): string {
   const named = [...grouped(runs, ({ version }) => version)]
     .sort(([, a], [, b]) => b.length - a.length)
@@ -74,7 +94,11 @@ export function chooseRuns(traffic: Traffic, rollout: Rollout, unfinished: Unfin
   const absent = SIDES.filter((side) => served[side].length === 0).map((side) => excerpt(versions[side], 80));
   if (absent.length > 0) return { runs, warnings: [absence(traffic, all, absent, rollout)] };
 
-  const warnings = [...nothingSeen(served.candidate), ...(since === undefined ? [] : lateStart(traffic.runs, since))];
+  const warnings = [
+    ...nothingSeen(served.candidate),
+    ...earlyFailures(traffic, served, rollout),
+    ...(since === undefined ? [] : lateStart(traffic.runs, since)),
+  ];
   const inFlight = sumOf(SIDES, (side) => served[side].length - runs[side].length);
   if (inFlight > 0) {
     const message = `Left out ${counted(inFlight, "run")} that had not ended when the input was written.`;

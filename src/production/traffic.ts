@@ -16,6 +16,8 @@ import type { Reading } from "./reading.js";
 export interface Traffic {
   /** In the order of their start. */
   runs: Run[];
+  /** Requests that ended in an error with no span of the agent, each with only its version and time. */
+  failedEarly: Run[];
   warnings: Warning[];
   found: Found;
   tally: Tally;
@@ -64,10 +66,16 @@ export async function readTraffic(given: readonly string[], reading: Reading, wa
   const isNew = ({ trace }: Run): boolean =>
     trace === undefined || (!collected.traces.has(trace) && recordedIds.size < recordedIds.add(trace).size);
   const runs = collected.recorded.filter(isNew).map(regrade);
+  const failedEarly: Run[] = [];
   const starts = runs.map(({ time }) => Date.parse(time ?? "") || 0);
   for (const trace of collected.traces.values()) {
     const opened = open(trace, collected, reading);
-    if (!opened) continue;
+    if (!opened) {
+      const root = collected.table.spansOf(trace.lastRow).find(({ parent }) => parent === undefined);
+      if (root?.error !== undefined && trace.version)
+        failedEarly.push({ version: trace.version, time: new Date(root.start).toISOString() });
+      continue;
+    }
     const graded = grade(opened);
     runs.push(graded.run);
     starts.push(opened.trajectory.start);
@@ -77,6 +85,7 @@ export async function readTraffic(given: readonly string[], reading: Reading, wa
   return {
     runs: order.map((index) => runs[index] as Run),
     warnings: [...inputWarnings(collected, reading, runs), ...outcomeWarnings(collected, reading, files, runs)],
+    failedEarly,
     found: collected.found,
     tally: collected.reader.tally,
     reopen(traceId) {

@@ -74,6 +74,17 @@ test("a category adds its own checks, and is named when it gets worse", async ()
   expect([...new Set(worse.map(({ name }) => name))]).toEqual(["damaged"]);
 });
 
+test("a category that no run has is a warning, and an attribute of free text is refused as a category", async () => {
+  const files = project({
+    t: otlpLines(rollout(600)),
+    "typo.yaml": "canary: { category: app.intent }\ncategories: { damged: { expect: { max_steps: 3 } } }",
+    "ids.yaml": "canary: { category: gen_ai.conversation.id }",
+  });
+  const read = (suite) => files.passgate(["traces", "t", "--suite", suite]);
+  expect((await read("typo.yaml")).stderr).toMatch(/No run has the category damged.*Categories found: .*damaged/);
+  expect(await read("ids.yaml")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("600 categories") });
+});
+
 test("guardrail triggers are typed by a span's name or an attribute, and false is no trigger", async () => {
   const withSpan = (number, name, attributes) => {
     const spans = runSpans(number);
@@ -205,6 +216,9 @@ describe("a fair comparison", () => {
 });
 
 describe("missing evidence is never a pass", () => {
+  const refused = Array.from({ length: 60 }, (_, number) => [
+    { ...runSpans(600 + number, { version: "v2", error: "500" }).at(-1), name: "POST /chat", attributes: {} },
+  ]);
   const bare = [...rollout(600)].map((spans) => spans.slice(-1));
   test.each([
     ["an empty export", "", [], /holds no spans/],
@@ -220,6 +234,12 @@ describe("missing evidence is never a pass", () => {
       otlpLines(rollout(50)),
       ["--by", "app.version"],
       /app.version.*Attributes found: service.version \(v\d\)/,
+    ],
+    [
+      "a canary that often fails before the agent",
+      otlpLines([...rollout(600), ...refused]),
+      [],
+      /60 requests to the canary ended in an error/,
     ],
     ["runs with no calls", otlpLines(bare), [], /No canary run has a model call/],
     [
