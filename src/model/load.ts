@@ -51,7 +51,10 @@ function configure({ env }: Library, source: string, note: (text: string) => voi
 
 function explained(error: unknown, { source, dtype }: Load): Error {
   const failure = `Cannot load the local model ${source} (${excerpt(messageOf(error), 300)}).`;
-  if (isAbsolute(source)) return new InputError(`${failure} The folder needs onnx/ weights for "dtype: ${dtype}".`);
+  if (isAbsolute(source))
+    return new InputError(
+      `${failure} The folder needs the model's JSON files, and onnx/ weights for "dtype: ${dtype}".`,
+    );
   const download = `hf download ${source} --local-dir FOLDER`;
   if (offline()) return new InputError(`${failure} It is not in the cache. Run once after: unset HF_HUB_OFFLINE`);
   if (/fetch failed|terminated|error.* occurred while trying to load/i.test(messageOf(error))) {

@@ -68,7 +68,8 @@ test("sampling follows the trial's seed alone, whatever the model read before", 
 test("a chat template in a file of its own is used", async () => {
   const { chat_template, ...config } = JSON.parse(readFileSync(join(weights, "tokenizer_config.json"), "utf8"));
   const folder = project({ "tokenizer_config.json": JSON.stringify(config), "chat_template.jinja": chat_template });
-  for (const file of ["config.json", "tokenizer.json", "onnx"]) symlinkSync(join(weights, file), folder.path(file));
+  for (const file of ["config.json", "generation_config.json", "tokenizer.json", "onnx"])
+    symlinkSync(join(weights, file), folder.path(file));
   const repo = suite({ local: folder.dir, temperature: 0, max_tokens: 24 }, { cases: capitals.slice(0, 1) });
   await repo.verdict(RUN, { env });
   expect(repo.readLines("out/candidate.jsonl")).toMatchObject([{ passed: true }]);
