@@ -15,8 +15,7 @@ import { hiddenIn, walk } from "./walk.js";
 export function* decide(inquiry: Inquiry): Procedure<Outcome> {
   const { cases, rules, ledger } = inquiry;
   const store = storeOf(inquiry);
-  const screened = store.size > 0 ? yield* screen(inquiry, store) : undefined;
-  if (screened && "findings" in screened) return screened;
+  if (store.size > 0) return yield* screen(inquiry, store);
   const { standings, context } = yield* walk({
     ledger,
     rules,
@@ -28,7 +27,7 @@ export function* decide(inquiry: Inquiry): Procedure<Outcome> {
     findings: standings.map((standing) => ({ exam: standing.exam, hidden: hiddenIn(standing, rules) })),
     context,
     looks: 1 + standings.reduce((most, { look }) => Math.max(most, look), 0),
-    warnings: screened ? [screened] : [],
+    warnings: [],
   };
 }
 

@@ -31,23 +31,26 @@ export function storeOf({ cases, rules, stored = [] }: Inquiry): Store {
  * Screens the candidate against stored baseline trials, then tests the suspects on fresh trials of both sides alone.
  * Since the screening has no part in those tests, the suspects can share the whole error budget.
  *
- * Returns a warning instead if the store is stale. That is decided on trials that nothing else reads, so the
- * candidate's can still be used in a run without the store.
+ * A stale store is replaced by fresh baseline trials. Those still only screen, since they are run after the
+ * candidate's and not among them.
  */
-export function* screen(inquiry: Inquiry, store: Store): Procedure<Outcome | Warning> {
+export function* screen(inquiry: Inquiry, offered: Store): Procedure<Outcome> {
   const { cases, rules, ledger } = inquiry;
   const { screening, confirming } = storedLooks(rules);
   const { trials, doubt } = screening;
   // Trials with the same index may share a seed, so the fresh ones are numbered after the stored ones.
-  const firstIndex = [...store.values()].flat().reduce((most, { trial = 0 }) => Math.max(most, trial + 1), trials);
+  const firstIndex = [...offered.values()].flat().reduce((most, { trial = 0 }) => Math.max(most, trial + 1), trials);
   const firstProbe = firstIndex + rules.maxTrials;
-  const wanted = cases.flatMap(({ id }) => [
-    ...requestsFor(id, store.get(id)?.length ?? 0, trials, ["baseline"]),
-    ...requestsFor(id, 0, trials, ["candidate"]),
-  ]);
-  yield [...wanted, ...probes(store, firstProbe)];
-  const stale = yield* staleness(store, ledger, rules, firstProbe);
-  if (stale) return stale;
+  const trialsBeside = (kept: Store) =>
+    cases.flatMap(({ id }) => [
+      ...requestsFor(id, kept.get(id)?.length ?? 0, trials, ["baseline"]),
+      ...requestsFor(id, 0, trials, ["candidate"]),
+    ]);
+  yield [...trialsBeside(offered), ...probes(offered, firstProbe)];
+  const stale = yield* staleness(offered, ledger, rules, firstProbe);
+  const store: Store = stale ? new Map() : offered;
+  const wanted = trialsBeside(store);
+  yield wanted;
 
   const blocks = new Map(
     cases.map(({ id }) => {
@@ -87,7 +90,7 @@ export function* screen(inquiry: Inquiry, store: Store): Procedure<Outcome | War
     return { exam: hasRejected(exam) ? exam : { ...pooled, judged }, hidden: hiddenIn({ exam, pooled }, rules) };
   });
   const looks = 1 + standings.reduce((most, { look }) => Math.max(most, look + 1), 0);
-  return { findings, context, looks, store, warnings: [storeNote(store, ledger.attempts("candidate"))] };
+  return { findings, context, looks, store, warnings: [stale ?? storeNote(store, ledger.attempts("candidate"))] };
 }
 
 function storeNote(store: Store, fresh: readonly Run[]): Warning {

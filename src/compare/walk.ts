@@ -6,7 +6,7 @@ import { spendMetric } from "./metric.js";
 import { type CaseScope, grouped } from "./scope.js";
 import type { Rules } from "./settings-schema.js";
 import type { Runs } from "./sides.js";
-import type { Context } from "./tests.js";
+import type { Context, Test } from "./tests.js";
 
 export interface Walk {
   ledger: Ledger;
@@ -112,22 +112,29 @@ export function hiddenIn({ exam, pooled }: Omit<Standing, "look">, rules: Rules)
 
 /** How suspicious a scope is, as its least mid-p, or undefined if it needs no more trials. */
 export function suspicion(standing: Omit<Standing, "look">, doubt: Doubt, rules: Rules): number | undefined {
-  const ps = suspects(standing.pooled, doubt).map(({ tails }) => tails.mid);
-  if (standing.exam.scope.kind === "overall" && (hiddenIn(standing, rules) ?? 0) >= rules.ruleOut)
-    ps.push(doubt.overall);
+  // What only a screening made look bad, as a provider's bad hour does, is dropped once fresh trials show nothing.
+  const { exam, pooled } = standing;
+  const isCleared = ({ kind, metric }: Test): boolean =>
+    exam.judged === true &&
+    exam.tests.some((test) => test.kind === kind && test.metric === metric && test.tails.mid > 0.3);
+  const ps = suspects(pooled, doubt)
+    .filter((test) => exam === pooled || !isCleared(test))
+    .map(({ tails }) => tails.mid);
+  if (exam.scope.kind === "overall" && (hiddenIn(standing, rules) ?? 0) >= rules.ruleOut) ps.push(doubt.overall);
   return ps.length > 0 ? Math.min(...ps) : undefined;
 }
 
 /**
- * The scopes to run further. Cases, categories and the whole suite take turns, the kind with the strongest suspect
- * first: if that one blocks, the trials of the others are saved, and if not, they lose nothing.
+ * The scopes to run further. Cases, categories and the whole suite take turns, starting with the kind whose suspect is
+ * strongest for its size: if that one blocks, the trials of the others are saved, and if not, they lose nothing.
  */
 function mostInDoubt(standings: readonly Standing[], looks: readonly Look[], rules: Rules): CaseScope[] {
   const doubted = standings.flatMap((standing) => {
     const look = standing.look < looks.length - 1 ? looks[standing.look] : undefined;
     const p = look && suspicion(standing, look.doubt, rules);
-    return p === undefined ? [] : [{ scope: standing.exam.scope, p }];
+    const { scope } = standing.exam;
+    return p === undefined ? [] : [{ scope, rank: p * Math.sqrt(scope.cases.length) }];
   });
-  const [strongest] = doubted.toSorted((a, b) => a.p - b.p);
+  const [strongest] = doubted.toSorted((a, b) => a.rank - b.rank);
   return doubted.map(({ scope }) => scope).filter(({ kind }) => kind === strongest?.scope.kind);
 }

@@ -18,11 +18,11 @@ function inOrder(runs: readonly Run[]): Timed {
   return { runs: order.map((i) => runs[i] as Run), times: order.map((i) => times[i] as number) };
 }
 
-/** A version was serving for a little before its first run and after its last: about three of its usual gaps. */
+/** A version was serving for a little before its first run and after its last: about five of its usual gaps. */
 function periodOf({ times }: Timed): { from: number; to: number } {
   const gaps = Math.min(10, times.length - 1);
   const at = (index: number): number => times.at(index) ?? 0;
-  const margin = (span: number): number => (3 * span) / Math.max(1, gaps);
+  const margin = (span: number): number => (5 * span) / Math.max(1, gaps);
   return { from: at(0) - margin(at(gaps) - at(0)), to: at(-1) + margin(at(-1) - at(-1 - gaps)) };
 }
 
@@ -60,7 +60,7 @@ export function whileBothServed(given: Runs): { served: Record<Side, Timed>; tim
     const span = (side: Side): string => [0, -1].map((i) => new Date(end(side, i)).toISOString()).join(" to ");
     const message = `The versions never served at the same time (stable: ${span("baseline")}; canary: ${span("candidate")}). Give both versions' runs for the whole rollout.`;
     warnings.push(obstacle("no-overlap", message));
-  } else if (left.baseline + left.candidate > 0) {
+  } else if (SIDES.some((side) => left[side] > given[side].length / 100)) {
     const message = `Left out: ${counted(left.baseline, "stable run")} and ${counted(left.candidate, "canary run")} from when the other version was not serving.`;
     warnings.push({ code: "outside-period", message });
   }
