@@ -22,7 +22,7 @@ async function play(gate, label, { change = unchanged, past = unchanged, weather
     total[await gate({ cases, trial, stored })]++;
     total.trials += paid;
   }
-  return { blocked: total.regression / repeats, passed: total.pass / repeats, trials: total.trials / repeats };
+  return { blocked: total.regression / repeats, trials: total.trials / repeats };
 }
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -68,7 +68,7 @@ console.log();
 row("Measure", "Result");
 row("---", "---:");
 row("No change, but a bad hour during screening (20% fewer passes, cost +50%): blocked", cell(badHour));
-row("A store 10% worse than today's baseline hides a 10% drop: passed", percent(stale.passed));
+row("A store 10% worse than today's baseline hides a 10% drop: not blocked", percent(1 - stale.blocked));
 row("`compare()` on 2,000 cases with 16 trials a side", `${seconds.toFixed(2)} s`);
 for (const target of misses) console.log(`\nMissed: ${target}`);
 process.exitCode = misses.length > 0 ? 1 : 0;

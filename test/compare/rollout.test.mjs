@@ -1,0 +1,176 @@
+import { expect, test } from "vitest";
+import { canary } from "../../src/index.ts";
+import { seededRandom, shuffled } from "../../src/stats/random.ts";
+import { codesOf, drawRun, messageOf, regressionsOf, rowOf, times } from "./agents.mjs";
+
+const timeOf = (second) => new Date(Date.UTC(2026, 0, 1) + 1000 * second).toISOString();
+
+/** One user a second. `behaviour` and `share` are given the user: { index, category, side, luck }. */
+function traffic(users, { behaviour = () => ({}), share = () => 0.2, runsPerUser = 1, seed = "" } = {}) {
+  const random = seededRandom(`traffic ${seed}`);
+  const sides = { stable: [], canary: [] };
+  for (let index = 0; index < users; index++) {
+    const user = { index, category: random() < 0.5 ? "refund" : "status", luck: random() };
+    user.side = random() < share(user) ? "canary" : "stable";
+    for (let i = 0; i < runsPerUser; i++) {
+      const run = drawRun(behaviour(user) || {}, random);
+      sides[user.side].push(
+        Object.assign(run, { category: user.category, unit: `user-${index}`, time: timeOf(index + i / 100) }),
+      );
+    }
+  }
+  return sides;
+}
+
+const inCanary = (change) => ({ behaviour: ({ side }) => side === "canary" && change });
+const mapped = (sides, edit) => ({ stable: sides.stable.flatMap(edit), canary: sides.canary.flatMap(edit) });
+const until = (sides, second) => mapped(sides, (run) => (run.time < timeOf(second) ? run : []));
+const healthy = traffic(4000);
+
+test("an unchanged version passes, with its history and with pass^k labelled as assumed", () => {
+  const verdict = canary({ ...healthy, share: "20%" });
+  expect(verdict.status).toBe("pass");
+  expect(verdict.warnings).toEqual([]);
+  expect(verdict.history.map(({ units }) => units).slice(0, 5)).toEqual([20, 28, 39, 55, 77]);
+  expect(rowOf(verdict, "pass^4")).toMatchObject({
+    assumesIndependence: true,
+    candidate: expect.closeTo(rowOf(verdict, "pass^1").candidate ** 4, 9),
+  });
+  expect(JSON.parse(JSON.stringify(verdict))).toStrictEqual(verdict);
+});
+
+test("later traffic changes no earlier look, and does not undo a rollback", () => {
+  const sides = traffic(6000, { behaviour: ({ side, index }) => side === "canary" && index < 300 && { skip: 0.3 } });
+  const [early, late] = [canary(until(sides, 500)), canary(sides)];
+  expect(late.history.slice(0, early.looks)).toEqual(early.history);
+  for (const verdict of [early, late]) expect(regressionsOf(verdict)).toContain("all must_call:search");
+});
+
+test("the order of the runs does not matter", () => {
+  const mixed = (runs) => shuffled(runs, ({ unit }) => unit);
+  expect(canary({ stable: mixed(healthy.stable), canary: mixed(healthy.canary) })).toEqual(canary(healthy));
+});
+
+test.each([0, 19])("a canary with %i runs is inconclusive, with the counts", (count) => {
+  const verdict = canary({ stable: healthy.stable.slice(0, 80), canary: healthy.canary.slice(0, count) });
+  expect(verdict.status).toBe("inconclusive");
+  expect(messageOf(verdict, "too-little-traffic")).toMatch(/stable: \d+ runs.*canary: \d+ runs.*next look is at 20/);
+});
+
+test("one user's many failures are one observation", () => {
+  const storm = times(300, (i) => ({
+    ...healthy.canary[0],
+    passed: false,
+    checks: { outcome: false },
+    time: timeOf(10 + i),
+  }));
+  expect(canary({ stable: healthy.stable, canary: [...healthy.canary, ...storm] }).status).toBe("pass");
+  const apart = storm.map((run, i) => ({ ...run, unit: `other-${i}` }));
+  expect(canary({ stable: healthy.stable, canary: [...healthy.canary, ...apart] }).status).toBe("regression");
+});
+
+test("users whose runs resemble each other do not raise false rollbacks", () => {
+  const behaviour = ({ luck }) => ({ pass: luck < 0.1 ? 0.2 : 0.98, cost: 0.01 / (0.05 + luck) });
+  const statuses = times(40, (seed) => canary(traffic(400, { behaviour, runsPerUser: 5, seed })).status);
+  expect(statuses.filter((status) => status === "regression").length).toBeLessThanOrEqual(2);
+});
+
+test("a user's runs count in each of their categories", () => {
+  const sides = traffic(1500);
+  const followUp = (skip) => (run, i) => [
+    run,
+    { ...run, ...drawRun({ skip }, seededRandom(`${i}`)), category: "follow-up" },
+  ];
+  const verdict = canary({ stable: sides.stable.flatMap(followUp(0)), canary: sides.canary.flatMap(followUp(0.2)) });
+  expect(regressionsOf(verdict)).toContain("follow-up must_call:search");
+  expect(rowOf(verdict, "must_call:search", "refund").status).toBe("unchanged");
+});
+
+test("harder traffic, or a larger share in a worse hour, is not held against the canary", () => {
+  const harder = canary(
+    traffic(6000, {
+      behaviour: ({ category }) => category === "refund" && { pass: 0.7 },
+      share: ({ category }) => (category === "refund" ? 0.4 : 0.1),
+    }),
+  );
+  expect(regressionsOf(harder)).toEqual([]);
+  expect(codesOf(harder)).toContain("mix-differs");
+  const ramp = traffic(6000, {
+    behaviour: ({ index }) => ({ pass: 0.98 - index / 20000 }),
+    share: ({ index }) => (index < 3000 ? 0.05 : 0.5),
+  });
+  expect(regressionsOf(canary(ramp))).toEqual([]);
+  expect(codesOf(canary({ ...ramp, share: 0.5 }))).not.toContain("split-differs");
+  expect(messageOf(canary({ ...healthy, share: "10%" }), "split-differs")).toContain("where 10% was declared");
+});
+
+test("only the period in which both versions served counts", () => {
+  const before = times(3000, (i) => ({
+    ...healthy.stable[0],
+    cost: 0.001,
+    unit: `early-${i}`,
+    time: timeOf(-4000 + i),
+  }));
+  const verdict = canary({ stable: [...before, ...healthy.stable], canary: healthy.canary });
+  expect(verdict.rows).toEqual(canary(healthy).rows);
+  expect(messageOf(verdict, "outside-period")).toMatch(/3,0\d\d stable runs/);
+  expect(canary({ stable: before, canary: healthy.canary }).warnings[0]).toMatchObject({
+    code: "no-overlap",
+    preventsPass: true,
+  });
+});
+
+test("keeping all failures and a tenth of the rest gives the true rates back", () => {
+  const random = seededRandom("sampling");
+  const sides = traffic(30000, { behaviour: () => ({ pass: 0.9 }), share: () => 0.5 });
+  const kept = sides.canary.flatMap((run) => (!run.passed ? run : random() < 0.1 ? { ...run, weight: 10 } : []));
+  const verdict = canary({ stable: sides.stable, canary: kept, share: 0.5 });
+  expect(verdict.status).toBe("pass");
+  expect(codesOf(verdict)).toEqual(["sampled"]);
+  expect(Math.abs(rowOf(verdict, "pass^1").candidate - 0.9)).toBeLessThan(0.01);
+});
+
+test("failures in a category that only the canary has count in full", () => {
+  const moved = healthy.canary.map((run, i) => (i % 10 === 0 ? { ...run, category: "other", passed: false } : run));
+  const verdict = canary({ stable: healthy.stable, canary: moved });
+  expect(verdict.status).toBe("inconclusive");
+  expect(rowOf(verdict, "pass^1").couldHide).toBeGreaterThan(0.09);
+});
+
+test("an outcome is unknown while it is awaited, and rolls back once it has come", () => {
+  const sides = traffic(4000, inCanary({ pass: 0.7 }));
+  const knownUntil = (second) =>
+    canary(
+      mapped(sides, (run) => ({
+        ...run,
+        passed: true,
+        checks: { "outcome:resolved": run.time < timeOf(second) ? run.passed : null },
+      })),
+    );
+  expect(knownUntil(0).status).toBe("pass");
+  expect(messageOf(knownUntil(0), "no-outcome")).toContain("only path, cost and errors were judged");
+  expect(rowOf(knownUntil(0), "outcome:resolved").status).toBe("unknown");
+  expect(regressionsOf(knownUntil(1500))).toContain("all outcome:resolved");
+});
+
+test("runs with only a cost, and no time or unit, are judged on that, and the verdict says so", () => {
+  const verdict = canary(mapped(traffic(2000, inCanary({ cost: 0.04 })), ({ cost }) => ({ cost })));
+  expect(regressionsOf(verdict)).toEqual(["all cost"]);
+  expect(codesOf(verdict)).toEqual(expect.arrayContaining(["no-times", "no-outcome"]));
+});
+
+test("a canary that meets far more provider faults is held back", () => {
+  const faulty = healthy.canary.map((run, i) =>
+    i % 3 ? run : { ...run, error: { kind: "provider", message: "429" } },
+  );
+  expect(canary({ stable: healthy.stable, canary: faulty }).warnings[0]).toMatchObject({
+    code: "faults",
+    preventsPass: true,
+  });
+});
+
+test("a critical check rolls back before the first look", () => {
+  const sides = until(healthy, 40);
+  sides.canary[1] = { ...sides.canary[1], checks: { "must_call:search": false } };
+  expect(canary({ ...sides, critical: ["must_call:search"] })).toMatchObject({ status: "regression", looks: 0 });
+});
