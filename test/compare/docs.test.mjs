@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { execaNode } from "execa";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { gateSchema, rulesFrom } from "../../src/compare/settings-schema.ts";
+import { dist, project, root } from "../support/project.mjs";
+
+const read = (file) => readFileSync(join(root, file), "utf8");
+const blockIn = (page, language) =>
+  new RegExp(`\`\`\`${language}\n(.*?)\n\`\`\``, "s").exec(read(`docs/${page}.md`))[1];
+const library = pathToFileURL(join(dist, "index.js")).href;
+
+test("the built library exports what the page lists, and nothing else", async () => {
+  const listed = [...read("docs/library.md").matchAll(/^\| `(\w+)\(/gm)].map(([, name]) => name);
+  expect(Object.keys(await import(library)).sort()).toEqual(listed.sort());
+});
+
+test("the library's example prints what the page shows", async () => {
+  const { path } = project({ "example.mjs": blockIn("library", "js").replace('"passgate"', JSON.stringify(library)) });
+  expect((await execaNode(path("example.mjs"))).stdout).toBe(blockIn("library", "text"));
+});
+
+test("the settings shown are the defaults", () => {
+  expect(rulesFrom(gateSchema.parse(parse(blockIn("statistics", "yaml")).gate))).toEqual(rulesFrom({}));
+});
+
+test("every warning of the comparator is explained", () => {
+  const files = readdirSync(join(root, "src/compare"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+  const source = files
+    .filter((file) => file !== "settings-schema.ts")
+    .map((file) => read(`src/compare/${file}`))
+    .join("");
+  const codes = [...source.matchAll(/(?:code: |obstacle\(\s*)"([a-z-]+)"/g)].map(([, code]) => code);
+  expect(codes.length).toBeGreaterThan(20);
+  expect(codes.filter((code) => !read("docs/statistics.md").includes(`\`${code}\``))).toEqual([]);
+});
