@@ -76,8 +76,13 @@ for (let pilot = 0; pilot < PILOTS; pilot++) {
       : `cost +${(100 * harm.costRise).toFixed(1)}%`;
     const label = harm.name ? `${size} in ${harm.name}` : size;
     if (!known.has(label)) known.set(label, await measured(harm));
-    worst = Math.max(worst, Math.abs(known.get(label) - blocked));
-    console.log(`| ${pilot + 1} | ${label} | ${percent(blocked)} | ${percent(known.get(label))} |`);
+    // The smallest rise in cost is rounded up, so all that is predicted of it is 80% or more.
+    const isFloor = harm.costRise === current.costRise;
+    const gap = blocked - known.get(label);
+    worst = Math.max(worst, isFloor ? gap : Math.abs(gap));
+    console.log(
+      `| ${pilot + 1} | ${label} | ${isFloor ? "≥ " : ""}${percent(blocked)} | ${percent(known.get(label))} |`,
+    );
   }
 }
 console.log(`\nThe largest gap is ${(100 * worst).toFixed(0)} points; the target is at most 10.`);

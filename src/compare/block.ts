@@ -4,6 +4,8 @@ import { type CheckGroup, type Metric, PASS, STEPS } from "./metric.js";
 import { bySide, type Runs } from "./sides.js";
 import { allOf, type Selection, unitMeans, valuesOf } from "./table.js";
 
+const NO_VALUES: Stratum = { baseline: sampleOf([]), candidate: sampleOf([]), weight: 0 };
+
 /**
  * Units that are alike but for their side: the trials of a case, or a category's traffic between two looks.
  * A unit is one observation: a trial, or all the runs of one user in production.
@@ -38,6 +40,9 @@ export class Block {
   }
 
   stratum(metric: Metric): Stratum {
+    // A large suite may have hundreds of checks, of which each case has a few.
+    const { group, name } = metric;
+    if (group && !SIDES.some((side) => this.sides[side].table.checkNames(group).includes(name))) return NO_VALUES;
     return this.cached(metric.key, () => this.stratumOf(metric));
   }
 

@@ -7,6 +7,8 @@ export interface Metric {
   key: string;
   name: string;
   kind: "rate" | "amount";
+  /** Set on a check. */
+  group?: CheckGroup;
   read(run: Run): number | undefined;
 }
 
@@ -34,7 +36,7 @@ export type CheckGroup = "checks" | "advice";
 export function checkMetric(name: string, group: CheckGroup = "checks"): Metric {
   const read: Metric["read"] =
     group === "checks" ? (run) => asFailure(run.checks?.[name]) : (run) => asFailure(run.advice?.[name]);
-  return { key: `${group}:${name}`, name, kind: "rate", read };
+  return { key: `${group}:${name}`, name, kind: "rate", group, read };
 }
 
 /** A crashed run stopped part-way, so its figures would make a broken agent look cheap. */

@@ -96,8 +96,8 @@ function amountTests(blocks: readonly Block[], context: Context, gain: number): 
     // A baseline that never passes has no cost per passed run to exceed.
     const bounded = Number.isFinite(gain);
     const mean = bounded ? meanTest(strata, allowance) : NO_EVIDENCE;
-    const logs = (block: Block): Stratum =>
-      block.cached(`log ${metric.key}/${allowance}`, () => logged(block.stratum(metric), allowance));
+    const logKey = `log ${metric.key}/${allowance}`;
+    const logs = (block: Block): Stratum => block.cached(logKey, () => logged(block.stratum(metric), allowance));
     return kinds.map((kind): Test => {
       const test = { kind, metric: metric.key, weight: WEIGHTS[kind], moved, level: 0 };
       if (kind === "meanCost" || !bounded) return { ...test, tails: mean };

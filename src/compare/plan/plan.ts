@@ -16,7 +16,7 @@ import { simulator } from "./simulate.js";
 export interface Reach {
   /** In pass rate, as a fraction. */
   drop: number | null;
-  /** 0.3 is a rise of 30%. */
+  /** 0.3 is a rise of 30%. It is rounded up to a whole percent, so it may be blocked more often. */
   costRise: number | null;
 }
 
@@ -87,7 +87,8 @@ function reach(models: readonly CaseModel[], rules: Rules, usualTries: number, c
     : undefined;
   return {
     drop: failing === undefined ? null : failing * passRateOf(harmed),
-    costRise: excess === undefined ? null : dearer(excess) - 1,
+    // Where cost is steady, a fraction of a percent takes the catch rate from a half to nearly all.
+    costRise: excess === undefined ? null : Math.ceil(100 * (dearer(excess) - 1)) / 100,
   };
 }
 
