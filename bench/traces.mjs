@@ -25,7 +25,11 @@ for (const file of readdirSync(process.argv[2])) {
   for await (const line of createInterface({ input: createReadStream(process.argv[2] + "/" + file) })) JSON.parse(line);
 }
 `;
-const REPORT_USAGE = `process.on("exit", () => require("node:fs").writeSync(3, JSON.stringify(process.resourceUsage())));`;
+const REPORT_USAGE = `
+if (require("node:worker_threads").isMainThread) {
+  process.on("exit", () => require("node:fs").writeSync(3, JSON.stringify(process.resourceUsage())));
+}
+`;
 
 /**
  * Writes `spans` spans into `files` files, `batch` to a line. A run's spans go to the files in turn, as from several
