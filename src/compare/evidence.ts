@@ -22,7 +22,7 @@ import type { Totals, Warning } from "./verdict.js";
 type Counts = Record<Side, number>;
 export type Names = Record<Side, string>;
 
-export const SIDE_NAMES: Names = { baseline: "baseline", candidate: "candidate" };
+const SIDE_NAMES: Names = { baseline: "baseline", candidate: "candidate" };
 
 export function obstacle(code: string, message: string): Warning {
   return { code, message, preventsPass: true };
@@ -45,7 +45,7 @@ export function totalsOf(attempts: readonly Run[]): Totals {
   };
 }
 
-export function firstError(runs: readonly Run[], holds: (run: Run) => boolean = crashed): string {
+function firstError(runs: readonly Run[], holds: (run: Run) => boolean = crashed): string {
   const error = runs.find(holds)?.error;
   return error ? ` First error: ${excerpt(String(error.message), 400)}` : "";
 }
@@ -180,7 +180,7 @@ export function faultWarnings(attempts: Runs, consequence: string | undefined, n
   ];
 }
 
-export const inPoints = (share: number): string => `${Number((100 * share).toFixed(1))}pt`;
+const inPoints = (share: number): string => `${Number((100 * share).toFixed(1))}pt`;
 
 /** `more` says how to get the evidence. */
 export function ruleOutWarnings(hidden: number | undefined, ruleOut: number, more: string): Warning[] {

@@ -104,8 +104,8 @@ export function rowsOf(exam: Exam, context: Context, hidden?: number, figures = 
   const { scope, blocks } = exam;
   const measures = measuresOf(exam, context);
   const doubted = suspects(exam, LAST_DOUBT);
-  const passRates = SIDES.map((side) => 1 - (figures(measures[0] as Measure, side).mean ?? 1));
   const passed = bySide((side) => figures(measures[0] as Measure, side));
+  const passRates = SIDES.map((side) => 1 - (passed[side].mean ?? 1));
   return measures.map((measure): Row => {
     const perPassedRun = exam.perPassedRun && measure.kind === "amount" && passRates.every((rate) => rate > 0);
     const [before = 1, after = 1] = perPassedRun ? passRates : [];

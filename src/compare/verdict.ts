@@ -28,9 +28,9 @@ export interface Row {
   candidate: number | null;
   status: "regression" | "improvement" | "unchanged" | "unknown";
   change?: Change;
-  /** How much worse the figure may get without blocking, as a fraction. */
+  /** How much worse the figure may get without blocking, as a fraction. Absent if the row is only reported. */
   tolerance?: number;
-  /** The one-sided p-value for "worse", and the level below which it blocks. Absent if the row is only reported. */
+  /** The one-sided p-value for "worse", and the level below which it blocks. Absent too after only a screening. */
   p?: number;
   level?: number;
   /** Still looked worse when the trials ran out, without being significant. */

@@ -3,7 +3,7 @@ import jStat from "jstat";
 /** No p-value is given as less than this, which is as far as the tails are resolved. */
 export const SMALLEST_P = 1e-15;
 
-export function normalTail(z: number): number {
+function normalTail(z: number): number {
   return Math.max(SMALLEST_P, jStat.normal.cdf(-z, 0, 1));
 }
 
