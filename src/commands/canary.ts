@@ -8,6 +8,7 @@ import { InputError } from "../input/error.js";
 import { toJsonLines } from "../input/json.js";
 import { counted, excerpt } from "../input/plain.js";
 import { duration } from "../input/quantity.js";
+import { collectGarbageAfter } from "../production/garbage.js";
 import { type Judge, openSampleJudge } from "../production/judged.js";
 import { droppedOutcomes } from "../production/outcome-warnings.js";
 import { type Reading, readingOf } from "../production/reading.js";
@@ -81,6 +82,7 @@ async function gather({ sources, reading, rollout, judge }: Question) {
 /** Reads everything again, and keeps nothing from earlier answers. */
 async function ask(question: Question) {
   const { runs, traces, warnings } = await gather(question);
+  collectGarbageAfter(runs.baseline.length + runs.candidate.length);
   const compared = canary({ stable: runs.baseline, canary: runs.candidate, ...question.settings });
   const blocked = warnings.some(({ preventsPass }) => preventsPass);
   const verdict: Verdict = {
