@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../input/error.js";
-import { type GitOptions, git } from "./git.js";
+import { type GitOptions, git, tryGit } from "./git.js";
 import { commitOf, findCommit } from "./revision.js";
 
 export interface Copy {
@@ -49,13 +49,24 @@ export async function copyVersion(original: Original, root: string): Promise<Cop
     });
   const snapshot = async (): Promise<string> => {
     if (existsSync(index)) cpSync(index, join(own, "snapshot"), { preserveTimestamps: true });
-    const [edited = [], added = []] = await Promise.all(
-      [["--modified"], ["--others", "--exclude-standard"]].map(async (which) =>
-        (await inOriginal(["ls-files", "-z", ...which], "snapshot")).split("\0").filter(Boolean),
-      ),
-    );
+    const list = async (...flags: string[]): Promise<string[]> =>
+      (await inOriginal(["ls-files", "-z", ...flags], "snapshot")).split("\0").filter(Boolean);
+    const [edited, added, tagged] = await Promise.all([
+      list("--modified"),
+      list("--others", "--exclude-standard"),
+      list("-v"),
+    ]);
+    // git can be told to overlook a file's edits, but the agent would still run them.
+    const overlooked = tagged
+      .filter((line) => /^[a-zS]/.test(line))
+      .map((line) => line.slice(2))
+      .filter((path) => existsSync(join(original.root, path)));
+    for (const flag of overlooked.length > 0 ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
+      await inOriginal(["update-index", flag, "-z", "--stdin"], "snapshot", `${overlooked.join("\0")}\0`);
+    }
     const changed = [
       ...edited,
+      ...overlooked,
       ...added.filter((path) => !path.endsWith("/") && !original.skip?.(join(original.root, path))),
     ];
     const update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
@@ -78,9 +89,21 @@ export async function copyVersion(original: Original, root: string): Promise<Cop
   return copy;
 }
 
+/** Where the user has a submodule checked out. If they have moved it, its name is still the same. */
+async function checkoutOf(path: string, checkout: string, copy: string): Promise<string | undefined> {
+  if (existsSync(join(checkout, path, ".git"))) return join(checkout, path);
+  const settings = async (cwd: string): Promise<string[][]> =>
+    ((await tryGit(["config", "-z", "-f", ".gitmodules", "--get-regexp", "\\.path$"], { cwd })) ?? "")
+      .split("\0")
+      .map((line) => line.split("\n"));
+  const [key] = (await settings(copy)).find(([, value]) => value === path) ?? [];
+  const [, moved] = (await settings(checkout)).find(([name]) => name === key) ?? [];
+  return moved && existsSync(join(checkout, moved, ".git")) ? join(checkout, moved) : undefined;
+}
+
 async function addSubmodule(copy: Copy, parent: Original, path: string, pinned: string): Promise<void> {
-  const root = join(parent.root, path);
-  if (!existsSync(join(root, ".git"))) {
+  const root = await checkoutOf(path, parent.root, copy.root);
+  if (!root) {
     copy.files.set(path, `${SUBMODULE} ${pinned}`);
     copy.missing.push(path);
     return;

@@ -5,6 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { repositoryRoot } from "../checkout/revision.js";
 import { pullRequestWorkflow } from "../github/workflow.js";
 import { InputError } from "../input/error.js";
+import { readText } from "../input/text.js";
 import { REAL_TOOLS } from "../report/trial.js";
 import { readSuite, suiteIn } from "../suite/load.js";
 import { projectAt } from "../suite/project.js";
@@ -46,6 +47,7 @@ export async function init(given: string): Promise<void> {
   write(suite, starterSuite(project, relative(folder, join(root, ACTION, "dist/suite.schema.json"))));
   if (!found) write(join(folder, adapter.file), adapter.text);
   const { agent } = await readSuite(suite);
+  const gated = !existsSync(join(root, WORKFLOW)) || readText(join(root, WORKFLOW)).includes(relative(root, suite));
   write(join(root, WORKFLOW), pullRequestWorkflow(relative(root, suite), agent?.secrets ?? []));
   copyAction(join(root, ACTION));
 
@@ -54,6 +56,7 @@ export async function init(given: string): Promise<void> {
     !found && `Call your agent in ${shown(join(folder, adapter.file))}, and put your own cases in ${shown(suite)}.`,
     `See one trial: passgate try ${shown(folder)}`.trim(),
     agent?.secrets.length && `On GitHub, add ${agent.secrets.join(" and ")} to an environment named evals.`,
+    !gated && `Add a job for this suite to ${WORKFLOW}, which does not name it.`,
     tool && `Add a step that installs ${tool} to ${WORKFLOW}.`,
     "Commit these files, and open a pull request.",
   ].filter(Boolean);

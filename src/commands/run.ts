@@ -1,16 +1,17 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { repositoryRoot, resolveBaseline } from "../checkout/revision.js";
 import type { Verdict } from "../compare/verdict.js";
 import { InputError } from "../input/error.js";
-import { counted } from "../input/plain.js";
+import { counted, someOf } from "../input/plain.js";
 import { suiteChanges } from "../suite/changes.js";
 import { type Filter, loadSuite, selectCases } from "../suite/load.js";
-import { checkPaths, nothingChanged } from "../trial/contents.js";
-import { contest, type Outcome, withoutTrials } from "../trial/contest.js";
+import { contest, type Outcome } from "../trial/contest.js";
+import { changedFiles, checkFiles, checkPaths, nothingChanged } from "../trial/dependencies.js";
 import { MissingSecrets, missingSecrets } from "../trial/secrets.js";
 import { withSession } from "../trial/session.js";
 import { parseShard } from "../trial/shard.js";
+import { withoutTrials } from "../trial/unstarted.js";
 import { type Baseline, baselineOf, copyCandidate, copyCommit, REPORTS, type Version } from "../trial/versions.js";
 import { note } from "./output.js";
 import { progressLine } from "./progress.js";
@@ -54,7 +55,7 @@ export async function runGate(options: RunOptions): Promise<GateResult | undefin
   revision.label = options.baselineLabel ?? revision.label;
   const out = outputFolder(options.out, folderName(suite));
   // An earlier verdict must not outlive a command that fails.
-  for (const name of REPORTS) rmSync(join(out, name), { force: true });
+  if (existsSync(join(out, "verdict.json"))) for (const name of REPORTS) rmSync(join(out, name), { force: true });
 
   const outcome = await withSession({ out, note }, async (session) => {
     session.mask.learn(suite);
@@ -68,7 +69,11 @@ export async function runGate(options: RunOptions): Promise<GateResult | undefin
     selectCases([...suite.cases, ...baseline.suite.cases], options);
     const picked = Boolean(options.case?.length || options.category?.length);
     if (!picked && nothingChanged(baseline, candidate)) {
-      return explained(withoutTrials(baseline, { status: "pass", skipped: true }), baseline, candidate);
+      return explained(
+        { verdict: withoutTrials(baseline.suite, { status: "pass", skipped: true }) },
+        baseline,
+        candidate,
+      );
     }
     const unset = missingSecrets(suite);
     if (unset.length > 0) throw new MissingSecrets(suite, unset);
@@ -78,7 +83,7 @@ export async function runGate(options: RunOptions): Promise<GateResult | undefin
     const result = await contest(session, baseline, candidate, { ...options, shard, began, progress: progressLine() });
     return result && explained(result, baseline, candidate);
   });
-  if (outcome && !shard) return publish(out, outcome.verdict, outcome.runs);
+  if (outcome && !shard) return publish(out, outcome.verdict, outcome.runs ?? { baseline: [], candidate: [] });
   note(`Shard ${options.shard} is done. Give ${out} to --merge.`);
   return undefined;
 }
@@ -103,6 +108,9 @@ function explained(outcome: Outcome, baseline: Baseline, candidate: Version): Ou
           : "Adds this suite, so the baseline ran it too.",
       ]
     : suiteChanges(baseline.suite, suite, renames);
+  const code = checkFiles(baseline, baseline.suite.cases);
+  const edited = changedFiles(baseline, candidate).filter((file) => code.includes(file) && candidate.files.has(file));
+  if (edited.length > 0) changes.push(`Changes the code of custom checks (${someOf(edited)}), for both sides.`);
   if (baseline.suitePath !== suitePath) changes.push(`Moves the suite from ${baseline.suitePath}.`);
   verdict.labels = { baseline: baseline.revision.label, candidate: "this change" };
   verdict.suite = { name: suite.name, path: suitePath, changes, locations };

@@ -7,11 +7,12 @@ import { toolsNamedBy } from "../grade/check.js";
 import { splitEntry } from "../grade/custom.js";
 import { InputError, messageOf } from "../input/error.js";
 import { suggestion } from "../input/nearest.js";
-import { counted, excerpt, someOf } from "../input/plain.js";
+import { counted, excerpt } from "../input/plain.js";
 import { loadSuite, readSuite } from "../suite/load.js";
 import type { RunnableSuite } from "../suite/suite.js";
+import { withoutChecks } from "../trial/cautions.js";
 import { timed } from "../trial/clock.js";
-import { checkPaths } from "../trial/contents.js";
+import { checkPaths } from "../trial/dependencies.js";
 import { environmentFor } from "../trial/environment.js";
 import { checkFailingTools } from "../trial/rig.js";
 import { missingSecrets } from "../trial/secrets.js";
@@ -37,12 +38,7 @@ export async function validate(given: string | undefined): Promise<void> {
   });
   const unset = missingSecrets(suite);
   if (unset.length > 0) warnings.push(`Not set here, and needed to run: ${unset.join(", ")}.`);
-  const unchecked = suite.cases.filter(({ checks }) =>
-    checks.every((check) => "when" in check && check.when !== "always"),
-  );
-  if (unchecked.length > 0 && !suite.judge) {
-    warnings.push(`Any reply passes these cases, which expect nothing: ${someOf(unchecked.map(({ id }) => id))}.`);
-  }
+  warnings.push(...withoutChecks(suite.cases, suite).map(({ message }) => message));
 
   const { status, totals } = await gate({ ...suite.gate, cases: suite.cases, trial: async () => ({ passed: true }) });
   const trials = counted(totals.baseline.runs + totals.candidate.runs, "trial");

@@ -64,6 +64,18 @@ export function cannotReject(exams: readonly Exam[], budget: number, trials?: nu
   return [{ code: "cannot-reject", message }];
 }
 
+export function neverPassing(blocks: readonly Block[]): Warning[] {
+  const failing = blocks.filter((block) =>
+    SIDES.map((side) => block.stratum(PASS)[side]).every(({ n, sum }) => n > 0 && sum === n),
+  );
+  if (failing.length === 0 || failing.length === blocks.length) return [];
+  const message = `No trial passes on either side in ${counted(failing.length, "case")} (${someOf(
+    failing.map(({ name }) => name),
+    3,
+  )}), so no drop can show there.`;
+  return [{ code: "never-passes", message }];
+}
+
 export function tooFewForK(blocks: readonly Block[], { k }: Rules): Warning[] {
   const short = countOf(blocks, (block) => {
     const sizes = SIDES.map((side) => block.stratum(PASS)[side].n);

@@ -1,5 +1,5 @@
 import { type Block, runsOf } from "./block.js";
-import { cachedCopies, tooFewForK } from "./caveats.js";
+import { cachedCopies, neverPassing, tooFewForK } from "./caveats.js";
 import { breaches, unknownCritical } from "./critical.js";
 import { evidenceWarnings, totalsOf } from "./evidence.js";
 import type { Exam } from "./exam.js";
@@ -77,6 +77,7 @@ export function conclude({ findings, context, cases, warnings, ...rest }: Conclu
       ...evidenceWarnings(runsOf(cases), context),
       ...unknownCritical(cases, rules),
       ...tooFewForK(cases, rules),
+      ...neverPassing(cases),
       ...cachedCopies(cases),
     ],
   });

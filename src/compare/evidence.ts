@@ -81,7 +81,7 @@ export function hopeless({ baseline, candidate }: Runs, names = SIDE_NAMES): War
   const all = baseline.concat(candidate);
   const message = all.some((run) => hasPassed(run) === false)
     ? "No run passed on either side, so a drop could not be seen. Check the set-up and what the checks expect."
-    : "No run says whether it passed. Give each run `passed`, or checks with known results.";
+    : "No run is known to have passed or failed: a check is unknown in each, or they have neither checks nor `passed`.";
   return [obstacle("nothing-passed", message + firstError(all))];
 }
 
@@ -134,7 +134,8 @@ function checkWarnings(runs: Runs, { repeated }: Context, names: Names): Warning
     if (awaited || !(mostly || exceeds(unknown, graded))) {
       return [{ code: "unknown-check", message: `${message}, which are left out of it.` }];
     }
-    const fix = "Record what it needs, such as the trace of tool calls, or remove it.";
+    const needs = { max_steps: "the model calls, or `steps`", max_cost: "tokens and prices, or `cost`" }[name];
+    const fix = `Record what it needs, ${needs ? `which is ${needs}` : "such as the trace of tool calls"}, or remove it.`;
     return [obstacle("unknown-check", `${message}. ${fix}`)];
   });
   const lone = all.filter((name) => !(known.baseline.includes(name) && known.candidate.includes(name)));

@@ -18,6 +18,7 @@ async function apply(entry: string, run: CustomInput): Promise<Finding> {
   try {
     answer = await checks.get(entry)?.(run);
   } catch (error) {
+    if (error instanceof ReferenceError) throw error;
     // An assertion, or a reply that the function cannot parse. Retrying it as a fault would hide the failure.
     return failed(describeError(error));
   }

@@ -50,14 +50,15 @@ function caseChanges(baseline: Case[], candidate: Case[]): string[] {
       add("Adds CASES.", now.id);
       continue;
     }
-    for (const check of removedChecks(old, now))
-      add(`Removes from CASES the check ${nameOf(check)}, which still ran this once.`, now.id);
+    const removed = new Set(removedChecks(old, now).map(nameOf));
+    for (const name of removed)
+      add(`Removes from CASES all or part of the check ${name}, which still ran this once.`, now.id);
     for (const name of new Set(now.checks.filter(isOn).map(nameOf))) {
       const [before, after] = [old, now].map(({ checks }) =>
         checks.filter((check) => isOn(check) && nameOf(check) === name),
       );
       if (before?.length === 0) add(`Adds to CASES the check ${name}.`, now.id);
-      else if (!same(before, after)) add(`Changes in CASES the check ${name}.`, now.id);
+      else if (!removed.has(name) && !same(before, after)) add(`Changes in CASES the check ${name}.`, now.id);
     }
     for (const key of ["category", "input", "state", "fail", "customer"] as const) {
       if (!same(old[key], now[key])) add(`Changes the key ${key} of CASES.`, now.id);

@@ -142,11 +142,7 @@ export function selectCases<Item extends Pick<Case, "id" | "category">>(cases: I
     const advice = suggestion(wrong, valid) || "No case has a category.";
     throw new InputError(`--${flag} ${excerpt(wrong)} matches no case. ${advice}`);
   };
-  check(
-    "case",
-    ids,
-    cases.map(({ id }) => id),
-  );
+  check("case", ids, [...new Set(cases.map(({ id }) => id))]);
   check("category", categories, [...new Set(cases.flatMap(({ category }) => category ?? []))]);
   if (ids.length + categories.length === 0) return cases;
   return cases.filter(

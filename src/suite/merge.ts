@@ -1,5 +1,7 @@
 // The cases that both sides run: the candidate's, and this once, whatever it removes from the baseline's.
 import { type Check, nameOf } from "../grade/check.js";
+import { differences } from "../grade/difference.js";
+import { canonicalJson } from "../input/json.js";
 import type { Case } from "./suite.js";
 
 /** The baseline's name for a tool, to the candidate's. */
@@ -21,10 +23,30 @@ export function renamed(old: Case, renames: Renames): Case {
   return { ...old, checks, ...(old.fail && { fail: renameKeys(old.fail, renames) }) };
 }
 
-/** The checks that `before` has and `after` lacks. One that is still there with other values is changed, not removed. */
+/** Whether `now` asks for part of what `old` did, and nothing else. */
+function isPartOf(now: Check, old: Check): boolean {
+  if (now.kind === "state" && old.kind === "state") return differences(now.expected, old.expected).length === 0;
+  if (now.kind !== "must_call" || old.kind !== "must_call") return false;
+  return (now.times ?? 1) <= (old.times ?? 1) && differences(now.arguments ?? {}, old.arguments ?? {}).length === 0;
+}
+
+/**
+ * The checks that `before` has and `after` lacks, or has only part of. Where as many of a name came as went, they have
+ * other values now, which is a change and no removal.
+ */
 export function removedChecks(before: Case, after: Case): Check[] {
-  const kept = new Set(after.checks.filter(isOn).map(nameOf));
-  return before.checks.filter((check) => isOn(check) && !kept.has(nameOf(check)));
+  const only = (some: Case, other: Case): Check[] => {
+    const others = new Set(other.checks.map(canonicalJson));
+    return some.checks.filter((check) => isOn(check) && !others.has(canonicalJson(check)));
+  };
+  const [went, came] = [only(before, after), only(after, before)];
+  return went.filter((old) => {
+    const named = (check: Check): boolean => nameOf(check) === nameOf(old);
+    return (
+      came.filter(named).length < went.filter(named).length ||
+      came.some((now) => named(now) && isPartOf(now, old) && !isPartOf(old, now))
+    );
+  });
 }
 
 /** A custom function that the candidate no longer names may no longer exist there. */

@@ -1,18 +1,49 @@
 // Warnings that only the runner can give, since they come of the suite and the copies and not of the figures.
+import { obstacle } from "../compare/evidence.js";
 import type { Warning } from "../compare/verdict.js";
-import { counted, someOf } from "../input/plain.js";
-import type { Case } from "../suite/suite.js";
+import { toolsNamedBy } from "../grade/check.js";
+import { suggestion } from "../input/nearest.js";
+import { counted, excerpt, someOf } from "../input/plain.js";
+import type { Case, Suite } from "../suite/suite.js";
 import type { Journal } from "./journal.js";
 import type { Rig } from "./rig.js";
 import type { Version } from "./versions.js";
 
-export function cautions(rig: Rig, cases: readonly Case[], { suite, missing }: Version, journal: Journal): Warning[] {
-  const warnings = [...rig.warnings];
-  const unchecked = cases.filter(({ checks }) => checks.every((check) => "when" in check && check.when !== "always"));
-  if (unchecked.length > 0 && !suite.judge) {
-    const message = `${counted(unchecked.length, "case")} (${someOf(unchecked.map(({ id }) => id))}) would pass with any reply. Give each an expect block.`;
-    warnings.push({ code: "no-checks", message });
+export function withoutChecks(cases: readonly Case[], { judge }: Suite): Warning[] {
+  const ids = cases
+    .filter(({ checks }) => checks.every((check) => "when" in check && check.when !== "always"))
+    .map(({ id }) => id);
+  if (ids.length === 0 || judge) return [];
+  const message = `Any reply passes ${counted(ids.length, "case")} (${someOf(ids)}). Give each an expect block.`;
+  return [{ code: "no-checks", message }];
+}
+
+/** Beside simulated tools, a call that nobody reports looks like no call. */
+function ownTools({ simulated }: Rig, cases: readonly Case[], { runs, ownPaths }: Journal): Warning[] {
+  if (simulated.length === 0) return [];
+  const checked = new Set(cases.flatMap(({ checks }) => checks.flatMap(toolsNamedBy)));
+  const own = [...checked].filter((tool) => !simulated.includes(tool) && tool !== "ask_customer");
+  if (
+    own.length > 0 &&
+    ownPaths.baseline > runs.baseline.length / 2 &&
+    ownPaths.candidate === 0 &&
+    runs.candidate.some(({ error }) => !error)
+  ) {
+    const message = `The candidate no longer shows its own tool calls, so the checks on ${someOf(own)} cannot be trusted. Report them as the baseline does.`;
+    return [obstacle("stopped-reporting", message)];
   }
+  const called = new Set([...runs.baseline, ...runs.candidate].flatMap(({ tools = [] }) => tools));
+  return own
+    .filter((tool) => !called.has(tool))
+    .slice(0, 3)
+    .map((tool) => ({
+      code: "unknown-tool",
+      message: `A check names ${excerpt(tool, 80)}, which is no simulated tool and was never called. ${suggestion(tool, simulated)}`,
+    }));
+}
+
+export function cautions(rig: Rig, cases: readonly Case[], { suite, missing }: Version, journal: Journal): Warning[] {
+  const warnings = [...rig.warnings, ...withoutChecks(cases, suite), ...ownTools(rig, cases, journal)];
   if (missing.length > 0) {
     const message = `The submodules ${someOf(missing)} are not checked out, so they were empty for both versions. Run git submodule update --init --recursive.`;
     warnings.push({ code: "empty-submodules", message });

@@ -1,22 +1,23 @@
 // Runs the trials that the comparator asks for, on two versions that have been copied, to a verdict.
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Progress as Evidence, nextStep, type TrialRequest } from "../compare/step.js";
-import type { Verdict, Warning } from "../compare/verdict.js";
-import { InputError } from "../input/error.js";
-import { counted } from "../input/plain.js";
-import { Fault } from "../runs/fault.js";
+import type { Verdict } from "../compare/verdict.js";
+import { tryJson } from "../input/json.js";
+import { counted, someOf } from "../input/plain.js";
 import type { Run, Side } from "../runs/run.js";
 import { type Filter, selectCases } from "../suite/load.js";
 import type { Renames } from "../suite/merge.js";
 import { cautions } from "./cautions.js";
-import { agentKey, digest, isDeployed } from "./contents.js";
+import { changedFiles } from "./dependencies.js";
 import { Journal, journalFolder } from "./journal.js";
-import { type Failure, openRig, startVersions } from "./rig.js";
+import { agentKey, digest, isDeployed } from "./keys.js";
+import { openRig, startVersions } from "./rig.js";
 import { type Progress, runBatches } from "./scheduler.js";
 import type { Session } from "./session.js";
 import { casesOf, markFinished, missingShards, type Shard, shardFolders } from "./shard.js";
 import { readRuns, Store, writeRuns } from "./store.js";
+import { baselineFailed, candidateFailed } from "./unstarted.js";
 import type { Baseline, Version } from "./versions.js";
 
 export interface ContestOptions extends Filter {
@@ -30,51 +31,23 @@ export interface ContestOptions extends Filter {
 
 export interface Outcome {
   verdict: Verdict;
-  runs: Record<Side, Run[]>;
+  runs?: Record<Side, Run[]>;
   renames?: Renames;
 }
 
-/** A verdict that rests on no trial. */
-export function withoutTrials({ suite }: Baseline, verdict: Pick<Verdict, "status"> & Partial<Verdict>): Outcome {
-  const none = { runs: 0, crashes: 0, faults: 0, cost: null };
-  const totals = { baseline: none, candidate: none };
-  return {
-    verdict: { format: 1, mode: "run", k: suite.gate?.k ?? 4, rows: [], warnings: [], totals, looks: 0, ...verdict },
-    runs: { baseline: [], candidate: [] },
-  };
-}
-
-function notStarted(baseline: Baseline, failures: Partial<Record<Side, Failure>>): Outcome {
-  const { error, message } = failures.candidate as Failure;
-  if (failures.baseline && error instanceof InputError) throw error;
-  const warning = (code: string, what: string): Warning[] => [
-    { code, message: `${what}: ${message}`, preventsPass: true },
-  ];
-  if (error instanceof Fault)
-    return withoutTrials(baseline, {
-      status: "inconclusive",
-      warnings: warning("outage", "The candidate could not be started"),
-    });
-  if (failures.baseline)
-    return withoutTrials(baseline, {
-      status: "inconclusive",
-      warnings: warning("nothing-starts", "Neither version starts"),
-    });
-  return withoutTrials(baseline, {
-    status: "regression",
-    rows: [{ scope: "overall", metric: "starts", baseline: 1, candidate: 0, status: "regression" }],
-    warnings: warning("candidate-does-not-start", "The candidate does not start"),
-  });
-}
-
-function aloneBecause({ error, message }: Failure): Warning {
-  if (error instanceof Fault)
-    return { code: "outage", message: `The baseline could not be started: ${message}`, preventsPass: true };
-  return {
-    code: "baseline-does-not-start",
-    message: `The baseline does not start, so the candidate is shown alone: ${message}`,
-    preventsPass: true,
-  };
+/** Says why earlier trials in this folder are not used, since a stray file can be the whole reason. */
+function noteContents({ out, note }: Session, journal: Journal, baseline: Baseline, candidate: Version): void {
+  const path = join(out, "trials/last-changes.json");
+  const now = changedFiles(baseline, candidate).map((file) => `${file}\0${candidate.files.get(file)}`);
+  const last = existsSync(path) ? tryJson(readFileSync(path, "utf8")) : undefined;
+  writeFileSync(path, JSON.stringify(now));
+  const earlier = journal.runs.baseline.length + journal.runs.candidate.length;
+  if (earlier > 0)
+    note(`Carrying on from ${counted(earlier, "trial")} of the same contents. To start again, add --fresh.`);
+  if (earlier > 0 || !Array.isArray(last)) return;
+  const known = new Set(last);
+  const edited = now.filter((entry) => !known.has(entry)).map((entry) => entry.split("\0")[0] ?? "");
+  if (edited.length > 0) note(`Starting new trials. Changed since the last run: ${someOf(edited)}.`);
 }
 
 /** What was stored when these contents were first run, so that a later fill cannot change the verdict. */
@@ -94,7 +67,7 @@ export async function contest(
 ): Promise<Outcome | undefined> {
   const { shard, merge, began, progress } = options;
   const { stages, failures } = await startVersions(session, candidate, baseline);
-  if (!stages) return notStarted(baseline, failures);
+  if (!stages) return { verdict: candidateFailed(baseline.suite, failures) };
   const rig = await openRig(session, stages, baseline);
   const cases = selectCases(rig.cases, options);
   const keys = new Map(cases.map(({ id }) => [id, rig.keys.get(id) as string]));
@@ -104,9 +77,7 @@ export async function contest(
   const concluded = join(journalFolder(session.out, key), "concluded");
   const fresh = options.fresh || (deployed && existsSync(concluded));
   const journal = new Journal(session.out, key, { fresh, alone: !stages.baseline, others: shardFolders(merge ?? []) });
-  const earlier = journal.runs.baseline.length + journal.runs.candidate.length;
-  if (earlier > 0 && !merge)
-    session.note(`Carrying on from ${counted(earlier, "trial")} of the same contents. To start again, add --fresh.`);
+  if (!merge) noteContents(session, journal, baseline, candidate);
   const store =
     options.store && stages.baseline && !deployed
       ? new Store(options.store, agentKey(baseline), keys, baseline.suite.store?.max_age)
@@ -134,13 +105,14 @@ export async function contest(
   }
 
   if (deployed && !stopped) writeFileSync(concluded, "");
-  const alone = failures.baseline && aloneBecause(failures.baseline);
+  const alone = failures.baseline && baselineFailed(failures.baseline);
   verdict ??= (nextStep({ ...evidence, stopped: stopped ?? alone }) as { verdict: Verdict }).verdict;
   // The label may accept a baseline that does not start, so that must not hide among its consequences.
   if (alone) verdict.warnings = [alone, ...(stopped ? [stopped] : [])];
-  if (absent && verdict.status === "pass")
-    Object.assign(verdict, { status: "inconclusive", warnings: [absent, ...verdict.warnings] });
+  if (absent && !verdict.warnings.some(({ code }) => code === absent.code)) verdict.warnings.unshift(absent);
   verdict.warnings.push(...cautions(rig, cases, candidate, journal));
+  if (verdict.status === "pass" && verdict.warnings.some(({ preventsPass }) => preventsPass))
+    verdict.status = "inconclusive";
   if (verdict.warnings.some(({ code }) => code === "stale-store")) store?.discard();
   journal.exportTraces(join(session.out, "traces.jsonl"));
   const position = new Map(cases.map(({ id }, index) => [id, index]));

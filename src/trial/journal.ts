@@ -22,7 +22,7 @@ import { isRecord, tryJson } from "../input/json.js";
 import { MEGABYTE } from "../input/text.js";
 import { isFault, type Run, SIDES, type Side } from "../runs/run.js";
 import { toOtlp } from "../trace/otlp.js";
-import type { Span } from "../trace/span.js";
+import type { Trial } from "./trial.js";
 
 interface Entry {
   format: 1;
@@ -30,6 +30,8 @@ interface Entry {
   run: Run;
   /** US dollars spent on the judge and the customer. */
   overhead?: number;
+  /** Something besides the simulated world showed what the agent did. */
+  ownPath?: true;
 }
 
 interface JournalOptions {
@@ -50,6 +52,7 @@ export const journalFolder = (out: string, key: string): string => join(out, "tr
 export class Journal {
   readonly folder: string;
   readonly runs: Record<Side, Run[]> = { baseline: [], candidate: [] };
+  readonly ownPaths: Record<Side, number> = { baseline: 0, candidate: 0 };
   /** US dollars over every attempt, and of the dearest. */
   spent = 0;
   dearest: number | undefined;
@@ -81,16 +84,17 @@ export class Journal {
       .map((name) => join(this.folder, name));
   }
 
-  #count({ run, overhead = 0 }: Entry): void {
+  #count({ side, run, overhead = 0, ownPath }: Entry): void {
+    if (ownPath) this.ownPaths[side]++;
     const cost = (run.cost ?? 0) + overhead;
     this.spent += cost;
     if (run.cost !== undefined || overhead > 0) this.dearest = Math.max(this.dearest ?? 0, cost);
   }
 
-  add(side: Side, run: Run, spans: readonly Span[], overhead: number): void {
+  add(side: Side, { run, spans, ownPath }: Trial, overhead: number): void {
     const open = (kind: string): number => openSync(join(this.folder, `${this.#name}.${kind}.jsonl`), "a");
     this.#files ??= { runs: open("runs"), traces: open("traces") };
-    const entry: Entry = { format: 1, side, run, ...(overhead > 0 && { overhead }) };
+    const entry: Entry = { format: 1, side, run, ...(overhead > 0 && { overhead }), ...(ownPath && { ownPath }) };
     if (spans.length > 0) writeFileSync(this.#files.traces, `${JSON.stringify(toOtlp(spans))}\n`);
     writeFileSync(this.#files.runs, `${JSON.stringify(entry)}\n`);
     this.#count(entry);

@@ -28,6 +28,8 @@ export interface Performance {
   /** With tools under the candidate's names, on either side. */
   trajectory: Trajectory;
   evidence: Omit<Evidence, "awaited">;
+  /** Something besides the simulated world showed what the agent did. */
+  ownPath: boolean;
   crash: Error | undefined;
   fault: Fault | undefined;
 }
@@ -35,7 +37,7 @@ export interface Performance {
 const NO_RENAMES: Renames = new Map();
 
 /** The same on both sides, and below 2^31, which every provider accepts. FNV-1a, then MurmurHash3's last mix. */
-export function seedOf(id: string, index: number): number {
+function seedOf(id: string, index: number): number {
   let hash = 0x811c9dc5;
   for (const letter of `${index}:${id}`) hash = Math.imul(hash ^ (letter.codePointAt(0) ?? 0), 0x01000193);
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
@@ -128,6 +130,7 @@ export async function perform(
     if (world.unknownTools.includes(name)) return `There is no tool named ${name}.`;
     return call.arguments === undefined ? undefined : host?.invalid(name, call.arguments);
   };
+  const ownPath = reported !== undefined || seen.spans.length > own.length;
   const fault = conversation.fault ?? (failure instanceof Fault ? failure : seen.fault);
-  return { spans, trajectory, evidence: { startState, invalid: host && invalid }, crash: failure, fault };
+  return { spans, trajectory, evidence: { startState, invalid: host && invalid }, ownPath, crash: failure, fault };
 }

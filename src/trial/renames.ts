@@ -2,50 +2,78 @@
 import { tryGit } from "../checkout/git.js";
 import { toolsNamedBy } from "../grade/check.js";
 import { canonicalJson } from "../input/json.js";
+import type { Side } from "../runs/run.js";
 import type { Renames } from "../suite/merge.js";
-import type { RunnableSuite } from "../suite/suite.js";
-import type { ToolDescription } from "../world/tool.js";
-import type { Baseline } from "./versions.js";
+import type { LoadedTool } from "../world/host.js";
+import type { Version } from "./versions.js";
 
-const checkedTools = ({ cases }: RunnableSuite): Set<string> =>
-  new Set(cases.flatMap(({ checks }) => checks.flatMap(toolsNamedBy)));
+const wordsOf = ({ name, description }: LoadedTool): Set<string> =>
+  new Set(
+    `${name} ${description}`
+      .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
+      .toLowerCase()
+      .match(/\p{L}{4,}/gu)
+      ?.map((word) => word.slice(0, 5)),
+  );
 
-/** From the strongest sign that two tools are one to the weakest: being the only ones left. */
-const LIKENESSES: ((tool: ToolDescription) => string)[] = [
-  ({ description }) => description,
-  ({ parameters }) => canonicalJson(parameters),
-  () => "",
+/** The share of the shorter one's words that the other has too. */
+function overlap(a: LoadedTool, b: LoadedTool): number {
+  const [ofA, ofB] = [wordsOf(a), wordsOf(b)];
+  return [...ofA].filter((word) => ofB.has(word)).length / Math.max(1, Math.min(ofA.size, ofB.size));
+}
+
+const sameSchema = (a: LoadedTool, b: LoadedTool): boolean =>
+  canonicalJson(a.parameters) === canonicalJson(b.parameters);
+
+/** Signs that two tools are one, the strongest first. */
+const LIKENESSES: ((old: LoadedTool, now: LoadedTool) => boolean)[] = [
+  (old, now) => old.description.replaceAll(old.name, now.name) === now.description,
+  (old, now) => sameSchema(old, now) && old.source.replaceAll(old.name, now.name) === now.source,
+  (old, now) => overlap(old, now) >= (sameSchema(old, now) ? 0.3 : 0.6),
 ];
 
+async function mentions({ root, dataFiles }: Version, name: string): Promise<boolean> {
+  const code = [
+    ":(exclude)*.md",
+    ...dataFiles.filter((file) => !file.startsWith("..")).map((file) => `:(exclude,literal)${file}`),
+  ];
+  return (
+    (await tryGit(["grep", "--quiet", "--word-regexp", "-F", "-e", name, "--", ...code], { cwd: root })) !== undefined
+  );
+}
+
 export async function findRenames(
-  baseline: Baseline,
-  candidate: RunnableSuite,
-  tools: Record<"baseline" | "candidate", readonly ToolDescription[]>,
+  versions: Record<Side, Version>,
+  tools: Record<Side, readonly LoadedTool[]>,
 ): Promise<Renames> {
-  const checked = { baseline: checkedTools(baseline.suite), candidate: checkedTools(candidate) };
-  const has = (side: keyof typeof tools, name: string): boolean => tools[side].some((tool) => tool.name === name);
+  const checkedBy = (side: Side) =>
+    new Set(versions[side].suite.cases.flatMap(({ checks }) => checks.flatMap(toolsNamedBy)));
+  const checked = { baseline: checkedBy("baseline"), candidate: checkedBy("candidate") };
+  const has = (side: Side, name: string): boolean => tools[side].some((tool) => tool.name === name);
   // While the candidate's checks still use an old name, its suite is broken, and the verdict should say so.
   let gone = tools.baseline.filter(({ name }) => !has("candidate", name) && !checked.candidate.has(name));
   let added = tools.candidate.filter(({ name }) => !has("baseline", name));
   const renames = new Map<string, string>();
-  for (const likeness of LIKENESSES) {
+  for (const alike of LIKENESSES) {
     for (const old of gone) {
-      const alike = (tool: ToolDescription): boolean => likeness(tool) === likeness(old);
-      const [now, ...others] = added.filter(alike);
-      if (now && others.length === 0 && gone.filter(alike).length === 1) renames.set(old.name, now.name);
+      const [now, ...others] = added.filter((tool) => alike(old, tool));
+      if (now && others.length === 0 && gone.filter((tool) => alike(tool, now)).length === 1)
+        renames.set(old.name, now.name);
     }
     gone = gone.filter(({ name }) => !renames.has(name));
     added = added.filter(({ name }) => ![...renames.values()].includes(name));
   }
 
-  // Of an agent's own tools only the checks tell: one name gave way to another, which the baseline has nowhere.
-  const onlyIn = (side: keyof typeof tools, other: keyof typeof tools): string[] =>
-    [...checked[side]].filter((name) => !checked[other].has(name) && !has(side, name) && !has(other, name));
-  const [olds, news] = [onlyIn("baseline", "candidate"), onlyIn("candidate", "baseline")];
-  const [[old], [now]] = [olds, news];
-  if (old && now && olds.length === 1 && news.length === 1) {
-    const found = await tryGit(["grep", "--quiet", "--word-regexp", "-F", "-e", now], { cwd: baseline.root });
-    if (found === undefined) renames.set(old, now);
-  }
+  // An agent's own tools have no description here. One name gave way to another, in the checks and in the code.
+  const onlyIn = async (side: Side, other: Side): Promise<string | undefined> => {
+    const [name, ...more] = [...checked[side]].filter(
+      (one) => !checked[other].has(one) && !has(side, one) && !has(other, one),
+    );
+    const moved =
+      name && more.length === 0 && (await mentions(versions[side], name)) && !(await mentions(versions[other], name));
+    return moved ? name : undefined;
+  };
+  const [old, now] = await Promise.all([onlyIn("baseline", "candidate"), onlyIn("candidate", "baseline")]);
+  if (old && now) renames.set(old, now);
   return renames;
 }

@@ -15,8 +15,8 @@ import { createPricer, type Pricer } from "../trace/prices.js";
 import type { ModelCall } from "../trace/trajectory.js";
 import { scriptedCustomer } from "../world/customer.js";
 import { openPlayedCustomer } from "../world/played-customer.js";
-import { caseKeys } from "./contents.js";
 import { openGrader } from "./grader.js";
+import { caseKeys } from "./keys.js";
 import { findRenames } from "./renames.js";
 import type { Session } from "./session.js";
 import { openSite, type Site, type Stage, setUp, startStage } from "./stage.js";
@@ -30,12 +30,12 @@ export interface Failure {
 }
 
 export interface Rig {
-  /** The suite whose gate, prices and trust apply: the baseline's, where there is one. */
-  authority: RunnableSuite;
   cases: Case[];
   /** For each case, a key of all that decides its runs besides the agent. */
   keys: Map<string, string>;
   renames: Renames;
+  /** The names of either side's simulated tools. */
+  simulated: string[];
   warnings: Warning[];
   pricer: Pricer;
   concurrency: number;
@@ -79,13 +79,13 @@ export async function openRig(session: Session, stages: Stages, baseline?: Basel
   const candidate = stages.candidate.version;
   const { suite, folder } = candidate;
   const authority = baseline?.suite ?? suite;
-  const tools = { baseline: stages.baseline?.host?.tools ?? [], candidate: stages.candidate.host?.tools ?? [] };
+  const tools = { baseline: stages.baseline?.host?.loaded ?? [], candidate: stages.candidate.host?.loaded ?? [] };
   checkFailingTools(
     suite,
     tools.candidate.map(({ name }) => name),
   );
   const compared = stages.baseline && baseline && !baseline.borrowed ? baseline : undefined;
-  const renames: Renames = compared ? await findRenames(compared, suite, tools) : new Map();
+  const renames: Renames = compared ? await findRenames({ baseline: compared, candidate }, tools) : new Map();
   const cases = mergeCases(compared?.suite.cases.map((old) => renamed(old, renames)) ?? [], suite.cases);
 
   const pricer = createPricer(authority.prices);
@@ -112,10 +112,10 @@ export async function openRig(session: Session, stages: Stages, baseline?: Basel
   const concurrency = suite.agent.concurrency ?? (takesTurns([suite, authority], cases) ? 1 : 4);
   const judged = questions.map(({ name, fingerprint, blocks }) => [name, fingerprint, blocks]);
   return {
-    authority,
     cases,
     keys: caseKeys(cases, candidate, [suite.customer, judged, authority.prices, suite.embeddings, [...renames]]),
     renames,
+    simulated: [...new Set([...tools.candidate, ...tools.baseline].map(({ name }) => name))],
     warnings,
     pricer,
     concurrency,

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { obstacle } from "../compare/evidence.js";
 import type { TrialRequest } from "../compare/step.js";
 import type { Warning } from "../compare/verdict.js";
 import type { Suite } from "../suite/suite.js";
@@ -24,7 +25,6 @@ export interface Schedule {
   progress: Progress;
 }
 
-const stop = (code: string, message: string): Warning => ({ code, message, preventsPass: true });
 const KEPT = "Finished trials are kept";
 
 /** Runs batch after batch until `wanted` asks for no more. Resolves to the reason, if it had to stop before that. */
@@ -38,7 +38,7 @@ export async function runBatches(
   setMaxListeners(0, signal);
   interrupted.throwIfAborted();
   interrupted.addEventListener("abort", () => controller.abort(interrupted.reason));
-  const late = stop(
+  const late = obstacle(
     "budget",
     `The budget of ${minutes} minutes ran out. ${KEPT}: run again to carry on, or raise budget.minutes.`,
   );
@@ -54,8 +54,9 @@ export async function runBatches(
 
   async function attempt(request: TrialRequest, total: number): Promise<void> {
     const { round } = pace;
-    const { run, spans, fault } = await rig.run(request, signal);
-    journal.add(request.side, run, spans, await rig.takeOverhead());
+    const trial = await rig.run(request, signal);
+    const { run, fault } = trial;
+    journal.add(request.side, trial, await rig.takeOverhead());
     if (fault) {
       pace.faulted(fault, round, request.case);
       lastFault = run.error?.message ?? "";
@@ -86,12 +87,12 @@ export async function runBatches(
             wake = resolve;
           });
         else if (pace.exhausted)
-          return stop(
+          return obstacle(
             "outage",
             `Trials keep failing through no fault of the agent. ${KEPT}: run again to carry on. Last error: ${lastFault}`,
           );
         else if (!affordable())
-          return stop(
+          return obstacle(
             "budget",
             `The budget of $${usd} does not cover another trial. ${KEPT}: raise budget.usd to carry on.`,
           );

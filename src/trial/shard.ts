@@ -1,5 +1,6 @@
 import { readdirSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
+import { obstacle } from "../compare/evidence.js";
 import type { Warning } from "../compare/verdict.js";
 import { InputError } from "../input/error.js";
 import { excerpt, someOf } from "../input/plain.js";
@@ -38,7 +39,7 @@ export function shardFolders(folders: readonly string[]): string[] {
 
 export function missingShards(journalFolder: string): Warning | undefined {
   const found = readdirSync(journalFolder).flatMap((name) => {
-    const [, index, count] = /^shard-(\d+)-of-(\d+)$/.exec(basename(name)) ?? [];
+    const [, index, count] = /^shard-(\d+)-of-(\d+)$/.exec(name) ?? [];
     return index ? [{ index: Number(index), count: Number(count) }] : [];
   });
   const gaps = [...new Set(found.map(({ count }) => count))].map((count) =>
@@ -51,5 +52,5 @@ export function missingShards(journalFolder: string): Warning | undefined {
   const message = fewest
     ? `These shards are missing or did not finish: ${someOf(fewest, 10)}. Run them again, and then the merge.`
     : "No shard of these contents has finished. Run every shard on the same commits, and merge their output folders.";
-  return { code: "missing-shard", message, preventsPass: true };
+  return obstacle("missing-shard", message);
 }

@@ -52,11 +52,13 @@ export function openSite(session: Session, side: Side, version: Version): Site {
         .text(messageOf(error))
         .replaceAll(`file://${version.root}/`, "")
         .replaceAll(`${version.root}/`, "");
-      const lacksPackage =
-        !version.suite.agent.setup && /Cannot find (package|module) '[^./]|No module named/.test(message);
-      const hint = lacksPackage
-        ? " Each version runs in a copy without ignored files: install its packages with agent.setup."
-        : "";
+      const lacksPackage = /Cannot find (package|module) '[^./]|No module named/.test(messageOf(error));
+      const hint =
+        version.missing.length > 0 && /Cannot find|No such file|ENOENT|No module/.test(message)
+          ? ` The submodule ${excerpt(version.missing[0] ?? "")} is not checked out.`
+          : lacksPackage && !version.suite.agent.setup
+            ? " Each version runs in a copy without ignored files: install its packages with agent.setup."
+            : "";
       return session.mask.text(excerpt(message, 600)) + hint;
     },
   };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { InputError } from "../input/error.js";
 import { isRecord, tryJson } from "../input/json.js";
 import { isFault, type Run } from "../runs/run.js";
-import { digest } from "./contents.js";
+import { digest } from "./keys.js";
 
 const DAY_MS = 86_400_000;
 export const DEFAULT_MAX_AGE_MS = DAY_MS;

@@ -22,6 +22,7 @@ export interface Trial {
   spans: Span[];
   results: CheckResult[];
   trajectory?: Trajectory;
+  ownPath?: boolean;
   fault?: Fault;
 }
 
@@ -101,5 +102,12 @@ export async function runTrial(
   label(done.spans, stage.side, run, results);
   run.tools &&= mask.deep(run.tools);
   const spans = done.spans.map((span) => ({ ...mask.deep(span), traceId: span.traceId, spanId: span.spanId }));
-  return { run, spans, results: mask.deep(results), trajectory: done.trajectory, ...(fault && { fault }) };
+  return {
+    run,
+    spans,
+    results: mask.deep(results),
+    trajectory: done.trajectory,
+    ownPath: done.ownPath,
+    ...(fault && { fault }),
+  };
 }

@@ -1,5 +1,5 @@
 // Copies the two versions, and finds the baseline's suite.
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { cpSync, existsSync, fstatSync, lstatSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { kindOf } from "../agent/kinds.js";
 import { type Copy, copyVersion, type Original } from "../checkout/copy.js";
@@ -39,6 +39,12 @@ export const REPORTS = [
 ];
 
 const isOutput = (path = ""): boolean => [...REPORTS, "accepted.json"].includes(path) || /^(logs|trials)\//.test(path);
+
+/** Whether passgate's own output is going to this file. */
+function isRedirect(path: string): boolean {
+  const file = lstatSync(path, { throwIfNoEntry: false });
+  return [1, 2].map((fd) => fstatSync(fd)).some(({ dev, ino }) => dev === file?.dev && ino === file.ino);
+}
 
 /** The folder's name is random, since an agent is never told which side it is on. */
 function newCopy(session: Session, original: Original): Promise<Copy> {
@@ -89,9 +95,10 @@ export async function copyCandidate(
     .filter((folder) => within(folder, suite.folder) === undefined);
   const skip = (path: string): boolean =>
     isOutput(within(out, path)) ||
+    isRedirect(path) ||
     // The output folder of another command.
     (isOutput(basename(path)) && existsSync(join(dirname(path), "trials"))) ||
-    /\/trials\/[0-9a-f]{32}\/[^/]+$|\/logs\/(baseline|candidate)\.log$/.test(path) ||
+    /\/trials\/([0-9a-f]{32}\/[^/]+|last-changes\.json)$|\/logs\/(baseline|candidate)\.log$/.test(path) ||
     folders.some((folder) => within(folder, path) !== undefined);
   return versionOf(await newCopy(session, { root: checkout, skip }), checkout, suite, checkout);
 }

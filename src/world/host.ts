@@ -3,6 +3,11 @@ import type { Place } from "../process/child.js";
 import { startHost } from "../process/host.js";
 import type { ToolDescription, ToolOutcome } from "./tool.js";
 
+export interface LoadedTool extends ToolDescription {
+  /** The text of its `run` function, by which a renamed tool can be recognised. */
+  source: string;
+}
+
 export interface ToolRequest {
   name: string;
   args: unknown;
@@ -17,6 +22,7 @@ export interface ToolResponse {
 /** One version's simulated tools. They run in a process of their own, and keep no state between calls. */
 export interface ToolHost {
   tools: ToolDescription[];
+  loaded: LoadedTool[];
   run(request: ToolRequest, signal: AbortSignal): Promise<ToolResponse>;
   /** Why these arguments do not fit the tool's schema, if they do not. */
   invalid(name: string, args: unknown): string | undefined;
@@ -28,10 +34,12 @@ export async function startToolHost(file: string, place: Place, starting: AbortS
     startHost("tools.worker.js", file, place, starting),
     import("./arguments.js"),
   ]);
-  const tools = host.loaded as ToolDescription[];
+  const loaded = host.loaded as LoadedTool[];
+  const tools = loaded.map(({ source: _, ...tool }) => tool);
   try {
     return {
       tools,
+      loaded,
       run: (request, signal) => host.ask(request, signal) as Promise<ToolResponse>,
       invalid: compileSchemas(tools),
       stop: host.stop,

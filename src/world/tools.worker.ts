@@ -1,10 +1,9 @@
 import { isRecord } from "../input/json.js";
 import { importFile } from "../process/import.js";
 import { describeError, serveParent } from "../process/serve.js";
-import type { ToolRequest, ToolResponse } from "./host.js";
-import type { ToolDescription } from "./tool.js";
+import type { LoadedTool, ToolRequest, ToolResponse } from "./host.js";
 
-interface Tool extends ToolDescription {
+interface Tool extends LoadedTool {
   run(args: unknown, state: unknown): unknown;
 }
 
@@ -28,11 +27,11 @@ function toolsIn(exported: Record<string, unknown>, file: string): Tool[] {
     // Providers and MCP each have their own name for the schema.
     const parameters = tool.parameters ?? tool.inputSchema ?? tool.input_schema ?? tool.schema;
     if (!isRecord(parameters)) throw lacks("JSON Schema under `parameters`");
-    return { name, description: tool.description, parameters, run: tool.run.bind(tool) };
+    return { name, description: tool.description, parameters, source: String(tool.run), run: tool.run.bind(tool) };
   });
 }
 
-serveParent<{ load: string } | ToolRequest>(async (request): Promise<ToolDescription[] | ToolResponse> => {
+serveParent<{ load: string } | ToolRequest>(async (request): Promise<LoadedTool[] | ToolResponse> => {
   if ("load" in request) {
     tools = toolsIn(await importFile(request.load), request.load);
     return tools;

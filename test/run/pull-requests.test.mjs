@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { agentOf, casesOf, gate, gated, suiteOf, TOOLS, WORLD } from "../support/gate.mjs";
 import { plainEnv, project, repository } from "../support/project.mjs";
@@ -114,13 +114,15 @@ test("each side has its own submodule, and the candidate has new files but not i
   expect(repo.read("out/traces.jsonl")).toMatch(/okfalse/);
   expect(repo.read("out/traces.jsonl")).toMatch(/notrue/);
   expect(repo.read("out/traces.jsonl")).not.toMatch(/leak/);
+  repo.write({ "lib/word.txt": "ok" }).edit("agent.mjs", "lib/", "vendor/").git("mv", "lib", "vendor");
+  expect((await gate(repo)).exitCode).toBe(0);
 });
 
 test("a candidate that does not start is a regression, and a baseline that does not is inconclusive", async () => {
   const repo = gated().write({ "agent.mjs": "export default {" });
   const broken = await gate(repo);
   expect([broken.exitCode, broken.blocked]).toEqual([1, ["starts"]]);
-  expect(broken.verdict.warnings[0].message).toContain("SyntaxError");
+  expect(broken.verdict.warnings[0].message).toMatch(/agent.mjs:1 .*SyntaxError/);
   repo.commit();
   expect((await gate(repo)).codes).toEqual(["nothing-starts"]);
   repo.write({ "agent.mjs": agentOf('return "ok";') });
@@ -147,4 +149,78 @@ test("--case and --category pick cases", async () => {
   const repo = gated('return "ok";', { cases: [...casesOf(2), { ...casesOf(1)[0], id: "x", category: "odd" }] });
   const { candidate } = await gate(repo, ["--case", "c2", "--category", "odd"]);
   expect([...new Set(candidate.map((run) => run.case))]).toEqual(["c2", "x"]);
+});
+
+test("an unrelated tool that takes another's place is no rename", async () => {
+  const repo = withWorld().edit(
+    "tools.mjs",
+    /lookup: .*/,
+    'note: { description: "Write to the diary", parameters: id, run: () => 1 },',
+  );
+  for (const file of ["agent.mjs", "passgate.yaml"]) repo.edit(file, "lookup", "note");
+  expect((await gate(repo)).blocked).toContain("must_call:lookup");
+
+  const own = gated('return { output: "ok", tools: [] };', { always: { must_not_call: ["send_email"] } });
+  own.edit("agent.mjs", "[]", '["send_email"]').edit("passgate.yaml", "send_email", "delete_account");
+  expect((await gate(own)).blocked).toContain("must_not_call:send_email");
+});
+
+test("a check is removed even if another of its name stays, or part of it does", async () => {
+  const always = { reply: { contains: "2499" }, state: { refunds: [{ order: "1", amount: 2499 }] } };
+  const repo = gated('return { output: "ok 2499", state: { refunds: [{ order: "1", amount: 2499 }] } };', { always });
+  repo
+    .edit("agent.mjs", /2499/g, "9999")
+    .write({ "passgate.yaml": suiteOf({ always: { state: { refunds: [{ order: "1" }] } } }) });
+  expect((await gate(repo)).blocked).toEqual(expect.arrayContaining(["reply:contains", "state"]));
+});
+
+test("an edit to what a custom check imports is reported, and voids earlier trials", async () => {
+  const files = {
+    "check.mjs": 'import word from "./word.mjs";\nexport default ({ reply }) => reply.includes(word);',
+    "word.mjs": 'export default "ok";',
+  };
+  const repo = gated('return "ok!";', { agent: { paths: ["agent.mjs"] }, always: { custom: "./check.mjs" } }, files);
+  expect((await gate(repo.edit("agent.mjs", "ok!", "ok"))).exitCode).toBe(0);
+  const { exitCode, verdict } = await gate(repo.edit("word.mjs", "ok", "!"));
+  expect([exitCode, verdict.suite.changes]).toEqual([
+    1,
+    ["Changes the code of custom checks (word.mjs), for both sides."],
+  ]);
+});
+
+test("agent.paths follows symbolic links, in a folder whose name looks like a glob", async () => {
+  const agent = agentOf('return fs.readFileSync("prompt.md", "utf8");');
+  const repo = repository({
+    "app (old)/agent.mjs": agent,
+    "app (old)/passgate.yaml": suiteOf({ agent: { paths: ["*.md"] } }),
+    "real.txt": "ok",
+  });
+  symlinkSync("../real.txt", repo.path("app (old)/prompt.md"));
+  repo.commit();
+  expect((await gate(repo.write({ "real.txt": "no" }), ["app (old)"])).exitCode).toBe(1);
+});
+
+test.each(["--assume-unchanged", "--skip-worktree"])("an edit under %s is tested", async (flag) => {
+  const repo = gated();
+  repo.git("update-index", flag, "agent.mjs");
+  expect((await gate(breakAgent(repo))).exitCode).toBe(1);
+});
+
+test("beside simulated tools, a candidate that stops showing its own is inconclusive, and a typo is pointed out", async () => {
+  const repo = gated(
+    'return { output: "ok", tools: [] };',
+    { world: WORLD, always: { must_not_call: ["refnud"] } },
+    { "tools.mjs": TOOLS },
+  );
+  expect((await gate(repo)).verdict.warnings).toContainEqual({
+    code: "unknown-tool",
+    message: expect.stringContaining('Did you mean "refund"?'),
+  });
+  const { exitCode, codes } = await gate(repo.edit("agent.mjs", ", tools: []", ""));
+  expect([exitCode, codes]).toEqual([3, expect.arrayContaining(["stopped-reporting"])]);
+});
+
+test("a case that always fails on both sides is shown, and does not block", async () => {
+  const { exitCode, stdout } = await gated('return task.case === "c2" ? "no" : "ok";').passgate(["run"]);
+  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("No trial passes on either side in 1 case (c2)")]);
 });

@@ -1,7 +1,8 @@
 import { appendFileSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { agentOf, casesOf, gate, gated, withoutLatency } from "../support/gate.mjs";
-import { project } from "../support/project.mjs";
+import { dist, plainEnv, project } from "../support/project.mjs";
 
 const seeded = (failures) =>
   `return { output: task.seed % 100 < ${failures} ? "no" : "ok", cost: 0.01 + (task.seed % 7) / 1000 };`;
@@ -74,4 +75,16 @@ test("stored trials stand in for the baseline's, until the case changes or they 
   take();
   await withStore();
   expect(take()).toBe(96);
+});
+
+test("a log of the command is no part of the contents, and a stray file that is gets named", async () => {
+  const repo = gated();
+  for (const _ of [1, 2])
+    await execa("sh", ["-c", '"$0" "$1" run >> gate.log 2>&1', process.execPath, `${dist}/cli.js`], {
+      cwd: repo.dir,
+      env: plainEnv,
+      extendEnv: false,
+    });
+  expect(repo.read("gate.log")).toContain("Carrying on from 32 trials");
+  expect((await repo.passgate(["run"])).stderr).toContain("Changed since the last run: gate.log.");
 });
