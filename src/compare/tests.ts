@@ -102,7 +102,7 @@ function amountTests(blocks: readonly Block[], context: Context, gain: number): 
       const test = { kind, metric: metric.key, weight: WEIGHTS[kind], moved, level: 0 };
       if (kind === "meanCost" || !bounded) return { ...test, tails: mean };
       // Logarithms also rise when a cost only gets steadier.
-      return { ...test, tails: meanTest(both.map(logs)), unbacked: mean.worse >= 0.02 };
+      return { ...test, tails: meanTest(both.map(logs)), unbacked: mean.worse >= 0.015 };
     });
   });
 }

@@ -49,8 +49,8 @@ export function largestRise(strata: readonly Stratum[], z: number): number {
     sumOf(strata, ({ baseline, candidate, weight }) => weight ** 2 / Math.min(baseline.n, candidate.n));
   const keptGain = 1 - wilsonHigh(1 - Math.max(0, -rise), size, z);
   const floor = Math.max(wilsonHigh(rise, size, z), -keptGain);
-  // A lucky candidate shows both a small rise and a small spread. So half the variance of the unseen rise is added.
-  const pull = z ** 2 / size / 4;
+  // A lucky candidate shows both a small rise and a small spread. So a third of the unseen rise's variance is added.
+  const pull = z ** 2 / size / 6;
   return Math.min(1, Math.max(rise + pull + Math.sqrt(pull ** 2 + z ** 2 * varianceOf(strata)), floor));
 }
 
