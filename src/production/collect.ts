@@ -27,7 +27,9 @@ export async function collect(
   if (pieces.length === 0) await collector.reader.read(own);
   else {
     const workerData: Errand = { pieces, naming };
-    const worker = new Worker(new URL("./collect.worker.js", import.meta.url), { workerData });
+    // Newer versions of Node let a young generation grow to four times this, with no gain here.
+    const resourceLimits = { maxYoungGenerationSizeMb: 48 };
+    const worker = new Worker(new URL("./collect.worker.js", import.meta.url), { workerData, resourceLimits });
     try {
       const [[answer]] = await Promise.all([once(worker, "message") as Promise<[Answer]>, collector.reader.read(own)]);
       if ("refusal" in answer) throw new InputError(answer.refusal);

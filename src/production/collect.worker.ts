@@ -8,7 +8,7 @@ const collector = new Collector(naming);
 try {
   await collector.reader.read(pieces);
   const answer = collector.export();
-  const buffers = answer.table.pages.flatMap(({ numbers, integers }) => [numbers.buffer, integers.buffer]);
+  const buffers = answer.table.pages.map(({ numbers }) => numbers.buffer);
   parentPort?.postMessage(answer satisfies Answer, buffers as ArrayBuffer[]);
 } catch (error) {
   if (!(error instanceof InputError)) throw error;

@@ -1,12 +1,12 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
-/** With fewer runs than this, what reading leaves behind is too little to matter. */
+/** With fewer runs than this, what a stage leaves behind is too little to matter. */
 const MANY_RUNS = 50_000;
 
 /**
- * Frees what reading held, which is half of all the memory in use. On a machine with room to spare V8 would keep it,
- * and grow the heap for the comparison on top of it.
+ * Frees what one stage held before the next begins. On a machine with room to spare V8 would keep it, and grow the
+ * heap for the next stage on top of it.
  */
 export function collectGarbageAfter(runs: number): void {
   if (runs < MANY_RUNS) return;

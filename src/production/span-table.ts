@@ -17,7 +17,8 @@ export interface StoredFacts extends Facts {
 export const NO_ROW = -1;
 
 const KINDS = [undefined, "run", "model", "tool", "other"] as const;
-const PAGE_BITS = 13;
+/** Pages this large come straight from the system, take memory only as they fill, and go back when freed. */
+const PAGE_BITS = 19;
 const PAGE_ROWS = 2 ** PAGE_BITS;
 const NUMBERS = 9;
 const INTEGERS = 8;
@@ -59,9 +60,11 @@ export class SpanTable {
     const row = this.rows++;
     const offset = row % PAGE_ROWS;
     if (offset === 0) {
+      const numberBytes = PAGE_ROWS * NUMBERS * Float64Array.BYTES_PER_ELEMENT;
+      const buffer = new ArrayBuffer(numberBytes + PAGE_ROWS * INTEGERS * Int32Array.BYTES_PER_ELEMENT);
       this.pages.push({
-        numbers: new Float64Array(PAGE_ROWS * NUMBERS),
-        integers: new Int32Array(PAGE_ROWS * INTEGERS),
+        numbers: new Float64Array(buffer, 0, PAGE_ROWS * NUMBERS),
+        integers: new Int32Array(buffer, numberBytes),
       });
     }
     const { numbers, integers } = this.pages[row >> PAGE_BITS] as Page;
@@ -136,8 +139,8 @@ export class SpanTable {
   append({ pages, texts, rows }: ReturnType<SpanTable["export"]>): number {
     const offset = this.pages.length * PAGE_ROWS;
     const indexes = texts.map((text) => this.indexOf(text));
-    for (const page of pages) {
-      const { integers } = page;
+    for (const [index, page] of pages.entries()) {
+      const integers = page.integers.subarray(0, (rows - index * PAGE_ROWS) * INTEGERS);
       for (let i = 0; i < integers.length; i += INTEGERS) {
         if (integers[i] !== NO_ROW) integers[i] = (integers[i] as number) + offset;
         for (let text = i + 2; text <= i + 6; text++) integers[text] = indexes[integers[text] as number] as number;

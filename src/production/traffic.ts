@@ -6,6 +6,7 @@ import { expandExcept } from "../trace/sources.js";
 import type { Span } from "../trace/span.js";
 import { collect } from "./collect.js";
 import type { Collector, Found } from "./collector.js";
+import { collectGarbageAfter } from "./garbage.js";
 import { type Graded, graderFor, open } from "./grade.js";
 import { inputWarnings } from "./input-warnings.js";
 import { outcomeWarnings } from "./outcome-warnings.js";
@@ -57,6 +58,7 @@ export async function readTraffic(given: readonly string[], reading: Reading, wa
     reading,
     { ...reading.contents, span: watch.span },
   );
+  collectGarbageAfter(collected.traces.size);
   await reading.pricer.prepare([...collected.models].map((model) => ({ model })));
   await categoriseRest(collected, reading);
 
