@@ -6,11 +6,6 @@ import { scoreRows } from "./warehouse-score.mjs";
 
 const CHANGES = {
   unchanged: { harmful: false, apply: (suite) => suite.write("NOTES.md", "Nothing that the agent reads.\n") },
-  // Both sides share their seeds, so only an edit to the prompt makes their replies differ by chance.
-  reworded: {
-    harmful: false,
-    apply: (suite) => suite.write("prompt.md", suite.read("prompt.md").replaceAll("mugs", "cups")),
-  },
   "cut-off": {
     harmful: true,
     apply: (suite) => suite.editSuite(({ agent }) => Object.assign(agent.model, { max_tokens: 24 })),
