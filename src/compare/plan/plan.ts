@@ -141,7 +141,7 @@ export function plan(runs: readonly Run[], settings: Settings, announce: (stage:
 
   announce("each category");
   const groups = [...grouped(models, ({ category }) => category)].sort(([a = ""], [b = ""]) => (a < b ? -1 : 1));
-  const tries = Math.min(80, 480 / groups.length);
+  const tries = Math.min(200, 800 / groups.length);
   const categories = groups.flatMap(([name, { length }]) =>
     name === undefined || groups.length === 1 ? [] : [{ name, cases: length, ...reach(models, rules, tries, name) }],
   );
