@@ -27,8 +27,8 @@ export async function collect(
   if (pieces.length === 0) await collector.reader.read(own);
   else {
     const workerData: Errand = { pieces, naming };
-    // Newer versions of Node let a young generation grow to four times this, with no gain here.
-    const resourceLimits = { maxYoungGenerationSizeMb: 48 };
+    // Newer versions of Node let a young generation grow to eight times this, with no gain here.
+    const resourceLimits = { maxYoungGenerationSizeMb: 24 };
     const worker = new Worker(new URL("./collect.worker.js", import.meta.url), { workerData, resourceLimits });
     try {
       const [[answer]] = await Promise.all([once(worker, "message") as Promise<[Answer]>, collector.reader.read(own)]);

@@ -20,20 +20,24 @@ const KINDS = [undefined, "run", "model", "tool", "other"] as const;
 /** Pages this large come straight from the system, take memory only as they fill, and go back when freed. */
 const PAGE_BITS = 19;
 const PAGE_ROWS = 2 ** PAGE_BITS;
-const NUMBERS = 9;
-const INTEGERS = 8;
+const NUMBERS = 6;
+const INTEGERS = 12;
 const LONGEST_TEXT = 300;
 
 interface Page {
   numbers: Float64Array;
-  /** The trace's previous row, the kind, five texts, and the contents. */
+  /** The trace's previous row, the kind, five texts, the contents, and four counts of tokens. */
   integers: Int32Array;
 }
 
+const NO_COUNT = -1;
+const storedCount = (count: number | undefined): number =>
+  count === undefined ? NO_COUNT : Math.min(count, 2 ** 31 - 1);
+const countIn = (stored: number | undefined): number | undefined => (stored === NO_COUNT ? undefined : stored);
 const known = (value: number | undefined): number | undefined => (Number.isNaN(value) ? undefined : value);
 
 /**
- * The facts of every span read so far, at 104 bytes each and out of the garbage collector's sight. The last span of
+ * The facts of every span read so far, at 96 bytes each and out of the garbage collector's sight. The last span of
  * any trace can be on the last line of the last file, so none can be dropped before the input ends.
  */
 export class SpanTable {
@@ -74,13 +78,12 @@ export class SpanTable {
     numbers[n + 1] = facts.parent === undefined ? Number.NaN : fingerprint(facts.parent as string);
     numbers[n + 2] = facts.start;
     numbers[n + 3] = facts.end;
-    numbers[n + 4] = facts.inputTokens ?? Number.NaN;
-    numbers[n + 5] = facts.outputTokens ?? Number.NaN;
-    numbers[n + 6] = facts.cacheReadTokens ?? Number.NaN;
-    // A tool has arguments, and writes to no cache.
-    numbers[n + 7] =
-      facts.arguments !== undefined ? argumentsFingerprint(facts.arguments) : (facts.cacheWriteTokens ?? Number.NaN);
-    numbers[n + 8] = facts.cost ?? Number.NaN;
+    numbers[n + 4] = facts.cost ?? Number.NaN;
+    numbers[n + 5] = facts.arguments === undefined ? Number.NaN : argumentsFingerprint(facts.arguments);
+    integers[i + 8] = storedCount(facts.inputTokens);
+    integers[i + 9] = storedCount(facts.outputTokens);
+    integers[i + 10] = storedCount(facts.cacheReadTokens);
+    integers[i + 11] = storedCount(facts.cacheWriteTokens);
     integers[i] = previous;
     integers[i + 1] = KINDS.indexOf(facts.kind);
     integers[i + 2] = this.indexOf(facts.error);
@@ -113,15 +116,15 @@ export class SpanTable {
         error: texts[integers[i + 2] as number],
         model: texts[integers[i + 4] as number],
         provider: texts[integers[i + 5] as number],
-        inputTokens: known(numbers[n + 4]),
-        outputTokens: known(numbers[n + 5]),
-        cacheReadTokens: known(numbers[n + 6]),
-        cacheWriteTokens: kind === "tool" ? undefined : known(numbers[n + 7]),
-        cost: known(numbers[n + 8]),
+        inputTokens: countIn(integers[i + 8]),
+        outputTokens: countIn(integers[i + 9]),
+        cacheReadTokens: countIn(integers[i + 10]),
+        cacheWriteTokens: countIn(integers[i + 11]),
+        cost: known(numbers[n + 4]),
         finishReason: texts[integers[i + 6] as number],
         conversation: undefined,
         user: undefined,
-        arguments: kind === "tool" ? (contents?.arguments ?? known(numbers[n + 7])) : undefined,
+        arguments: contents?.arguments ?? known(numbers[n + 5]),
         result: contents?.result,
         contents,
       });
