@@ -1,4 +1,5 @@
-import { dollars, whole } from "../report/figures.js";
+import { whole } from "../input/whole.js";
+import { dollars } from "../report/figures.js";
 import type { Progress } from "../trial/scheduler.js";
 
 /** One line that is rewritten on a terminal; in a log, a line now and then. */

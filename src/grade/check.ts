@@ -58,7 +58,7 @@ export function nameOf(check: Check): string {
   return "tool" in check ? [check.kind, ...toolsNamedBy(check)].join(":") : check.kind;
 }
 
-export function isOutcome(name: string): boolean {
+export function isPartOfOutcome(name: string): boolean {
   return name === "state" || name === "custom" || name === "verify" || name.startsWith("reply:");
 }
 

@@ -1,13 +1,13 @@
 import type { Run } from "../runs/run.js";
 import type { Trajectory } from "../trace/trajectory.js";
-import { type CheckResult, isOutcome } from "./check.js";
+import { type CheckResult, isPartOfOutcome } from "./check.js";
 import { allHold } from "./evaluate.js";
 
 /** A trajectory's grade and figures. `passed` is left out where there is no check, or where one is unknown. */
 export function toRun(trajectory: Trajectory, results: readonly CheckResult[]): Run {
   const run: Run = { format: 1 };
   const binding = results.filter(({ advice }) => !advice);
-  const outcomes = binding.filter(({ name }) => isOutcome(name));
+  const outcomes = binding.filter(({ name }) => isPartOfOutcome(name));
   const passed = binding.length > 0 ? allHold(binding) : null;
   if (passed !== null) run.passed = passed;
   run.checks = outcomes.length > 0 ? { outcome: allHold(outcomes) } : {};

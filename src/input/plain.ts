@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { whole } from "./whole.js";
 
 /**
  * Makes text safe for a terminal or a CI log: no escapes, no hidden characters, and nothing that a GitHub runner
@@ -24,7 +25,7 @@ export function excerpt(text: string, limit = 200): string {
 
 /** "1 case", "2 cases". */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : plural}`;
+  return `${whole(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** The first few names, and how many more there are. */

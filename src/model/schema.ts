@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const DEFAULT_CHAT_MODEL = "onnx-community/Qwen3-0.6B-ONNX";
+const DEFAULT_CHAT_MODEL = "onnx-community/Qwen3-0.6B-ONNX";
 export const DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2";
 export const LOCAL_SAMPLING = { temperature: 1, max_tokens: 512 };
 

@@ -1,3 +1,4 @@
+import { weightOf } from "../compare/rollout/traffic.js";
 import type { Run } from "../runs/run.js";
 import { quantile } from "../stats/sample.js";
 import type { Graded } from "./grade.js";
@@ -15,8 +16,6 @@ export interface Timing {
   /** Time in which no model or tool call was under way. */
   elsewhere: number;
 }
-
-const weightOf = (run: Run): number => run.weight ?? 1;
 
 export function weightedSum(runs: readonly Run[], read: (run: Run) => number | boolean | undefined): number {
   return runs.reduce((sum, run) => sum + weightOf(run) * Number(read(run) ?? 0), 0);

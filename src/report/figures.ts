@@ -1,5 +1,7 @@
 // How numbers are written, the same in every report.
+
 import type { Change } from "../compare/verdict.js";
+import { whole } from "../input/whole.js";
 
 export const UNKNOWN = "–";
 
@@ -16,10 +18,6 @@ export function dollars(amount: number): string {
   if (amount === 0) return "$0";
   if (amount >= 1000) return `$${whole(amount)}`;
   return `$${amount.toFixed(Math.min(12, Math.max(2, 1 - Math.floor(Math.log10(Math.abs(amount))))))}`;
-}
-
-export function whole(value: number): string {
-  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 export function seconds(value: number): string {

@@ -1,5 +1,7 @@
 // What each metric of a verdict is called, and how a change in it is put into words.
+
 import type { Row, Verdict } from "../compare/verdict.js";
+import { isPartOfOutcome } from "../grade/check.js";
 import { excerpt } from "../input/plain.js";
 import type { Side } from "../runs/run.js";
 import { named, type Phrase } from "./document.js";
@@ -24,7 +26,7 @@ const FAILURES = new Map<string, (subject: string) => Phrase>([
 
 export const isAmount = (metric: string): boolean => Object.hasOwn(AMOUNTS, metric);
 export const isPassRate = (metric: string): boolean => /^pass[\^@]\d+$/.test(metric);
-export const isOutcome = (metric: string): boolean => /^(outcome|state|reply:.*|custom|verify)$/.test(metric);
+export const isOutcome = (metric: string): boolean => metric === "outcome" || isPartOfOutcome(metric);
 export const isCheck = (metric: string): boolean =>
   !isAmount(metric) && !isPassRate(metric) && metric !== "runaways" && metric !== "starts";
 

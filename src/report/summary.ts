@@ -1,8 +1,9 @@
 // The report that the terminal, the pull request's comment and the job summary share. It holds no run's contents.
 import type { PathExample, Row, Verdict } from "../compare/verdict.js";
 import { counted, excerpt } from "../input/plain.js";
+import { whole } from "../input/whole.js";
 import { type Block, joined, MARK_WORDS, markOf, named, type Phrase, type Table } from "./document.js";
-import { dollars, whole } from "./figures.js";
+import { dollars } from "./figures.js";
 import { atMost, cautions, headlinePhrase, notes } from "./headline.js";
 import { isAmount, isCheck, isPassRate, sideNames } from "./metrics.js";
 import { details, hasFigures, mostUrgentFirst, overview, rowGroups, urgency } from "./tables.js";
@@ -21,7 +22,7 @@ interface Layout extends Review {
 }
 
 /** "get_order › ask_customer ×4 › propose_refund". */
-export function pathText(tools: readonly string[]): string {
+function pathText(tools: readonly string[]): string {
   const steps: { tool: string; count: number }[] = [];
   for (const tool of tools) {
     const last = steps.at(-1);

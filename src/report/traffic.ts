@@ -1,8 +1,9 @@
 import { counted, excerpt } from "../input/plain.js";
+import { whole } from "../input/whole.js";
 import { type Activity, spreadOf, type Timing, weightedSum } from "../production/summary.js";
 import type { Run } from "../runs/run.js";
 import { mask } from "../trace/mask.js";
-import { dollars, percent, seconds, UNKNOWN, whole } from "./figures.js";
+import { dollars, percent, seconds, UNKNOWN } from "./figures.js";
 import { textTable } from "./table.js";
 
 const MOST_ACTIVITIES = 20;

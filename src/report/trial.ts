@@ -1,10 +1,11 @@
 // One trial, as `passgate try` shows it.
 import type { CheckResult } from "../grade/check.js";
 import { counted, excerpt } from "../input/plain.js";
+import { whole } from "../input/whole.js";
 import type { Run } from "../runs/run.js";
 import type { Span } from "../trace/span.js";
 import { drawTree } from "../trace/tree.js";
-import { dollars, seconds, whole } from "./figures.js";
+import { dollars, seconds } from "./figures.js";
 
 export const REAL_TOOLS =
   "An agent's own tools are not intercepted. They will really be called, hundreds of times in one gate, so point " +

@@ -1,3 +1,5 @@
+import { Z_95 } from "./distributions.js";
+
 /** How a judge's answers fell against the labels. A false pass is a run labelled fail that the judge passed. */
 export interface Agreement {
   truePasses: number;
@@ -12,7 +14,6 @@ export interface Kappa {
   high: number;
 }
 
-const Z_95 = 1.959964;
 const GRID = Array.from({ length: 2001 }, (_, index) => (index - 1000) / 1000);
 
 /**

@@ -25,10 +25,6 @@ export function toToolCall(facts: Facts): ToolCall {
   return call;
 }
 
-export function modelCall(span: Span): ModelCall {
-  return toModelCall(factsOf(span));
-}
-
 export function toolCall(span: Span): ToolCall {
   return toToolCall(factsOf(span));
 }

@@ -26,7 +26,7 @@ export function inTreeOrder(spans: readonly Span[]): { span: Span; depth: number
   return [...rows].map(([span, depth]) => ({ span, depth }));
 }
 
-export function formatDuration(millis: number): string {
+function formatDuration(millis: number): string {
   if (millis < 10) return `${millis.toFixed(1)} ms`;
   return millis < 999.5 ? `${Math.round(millis)} ms` : `${(millis / 1000).toFixed(millis < 1e5 ? 2 : 0)} s`;
 }

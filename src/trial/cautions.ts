@@ -53,9 +53,5 @@ export function cautions(rig: Rig, cases: readonly Case[], { suite, missing }: V
       "budget.usd could not be applied, since no trial has a known cost. Add the model to prices, or return cost in the reply.";
     warnings.push({ code: "budget-unknown", message });
   }
-  if (rig.pricer.unpriced.size > 0) {
-    const message = `No price is known for ${someOf([...rig.pricer.unpriced])}. To compare dollars, add it to prices in the suite.`;
-    warnings.push({ code: "unpriced-model", message });
-  }
   return warnings;
 }

@@ -98,6 +98,7 @@ export async function contest(
   const absent = merge && missingShards(journal.folder);
   const stopped =
     absent ?? (await runBatches({ rig, journal, budget, began, signal: session.signal, progress }, wanted));
+  if (rig.pricer.unpriced.size > 0) session.note(`No price is known for ${someOf([...rig.pricer.unpriced])}.`);
   if (shard) {
     if (stopped) session.note(stopped.message);
     markFinished(shard, journal.folder);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type CheckResult, isOutcome } from "../grade/check.js";
+import { type CheckResult, isPartOfOutcome } from "../grade/check.js";
 import { toRun } from "../grade/to-run.js";
 import { messageOf } from "../input/error.js";
 import { type Ending, runToEnd } from "../process/child.js";
@@ -80,7 +80,7 @@ export async function runTrial(
   if (subject.category !== undefined) run.category = subject.category;
   if (done?.crash && !fault) {
     run.passed = false;
-    if (subject.checks.some(({ kind }) => isOutcome(kind))) run.checks = { outcome: false, ...run.checks };
+    if (subject.checks.some(({ kind }) => isPartOfOutcome(kind))) run.checks = { outcome: false, ...run.checks };
     run.error = { kind: "agent", message: stage.describe(done.crash) };
   } else if (results.every(({ advice }) => advice)) {
     run.passed = true;

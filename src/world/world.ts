@@ -30,7 +30,7 @@ export const failuresSchema = z
 
 export type Failures = z.output<typeof failuresSchema>;
 
-export const ASK_CUSTOMER: ToolDescription = {
+const ASK_CUSTOMER: ToolDescription = {
   name: "ask_customer",
   description: "Ask the customer a question, and get their answer.",
   parameters: { type: "object", properties: { question: { type: "string" } }, required: ["question"] },

@@ -1,3 +1,4 @@
+import { whole } from "../../input/whole.js";
 import { counted, someOf } from "../../input/plain.js";
 import { isFault, SIDES, type Side } from "../../runs/run.js";
 import type { Finding } from "../conclude.js";
@@ -21,7 +22,7 @@ export function reasonsToWait(
   { overall: { exam: overall, hidden }, attempts, units, nextUnits }: Standing,
   context: Context,
 ): Warning[] {
-  const wait = `The next look is at ${counted(nextUnits, "canary unit")}, and there are ${units.candidate.toLocaleString("en-US")}.`;
+  const wait = `The next look is at ${counted(nextUnits, "canary unit")}, and there are ${whole(units.candidate)}.`;
   if (hidden === undefined) {
     const sizes = SIDES.map(
       (side) => `${VERSION_NAMES[side]}: ${counted(attempts[side].length, "run")} from ${counted(units[side], "unit")}`,

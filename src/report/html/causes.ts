@@ -1,7 +1,8 @@
 import type { Verdict } from "../../compare/verdict.js";
+import { whole } from "../../input/whole.js";
 import { isFault, type Run, SIDES, type Side } from "../../runs/run.js";
 import type { Phrase } from "../document.js";
-import { percent, whole } from "../figures.js";
+import { percent } from "../figures.js";
 import { failureOf, sideNames } from "../metrics.js";
 import { phrase, section } from "./blocks.js";
 import { CRASH, causesOf, UNEXPLAINED } from "./grouping.js";

@@ -3,7 +3,7 @@ import { type ScaleLinear, scaleLinear } from "d3-scale";
 import { type Content, html, type Markup } from "./markup.js";
 
 export const WIDTH = 340;
-export const HEIGHT = 190;
+const HEIGHT = 190;
 const LEFT = 44;
 const BOTTOM = 34;
 const MARGIN = 14;

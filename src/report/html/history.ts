@@ -1,5 +1,6 @@
 import type { Change, Row, Verdict } from "../../compare/verdict.js";
-import { changeSize, interval, whole } from "../figures.js";
+import { whole } from "../../input/whole.js";
+import { changeSize, interval } from "../figures.js";
 import { isAmount, metricTitle, towardsWorse } from "../metrics.js";
 import { urgency } from "../tables.js";
 import { phrase, section } from "./blocks.js";

@@ -1,13 +1,13 @@
 import { createReadStream, existsSync } from "node:fs";
 import { tryJson } from "../../input/json.js";
 import { excerpt, plainText } from "../../input/plain.js";
+import { whole } from "../../input/whole.js";
 import { countedSpans } from "../../trace/calls.js";
 import { factsOf, structured } from "../../trace/facts.js";
 import { inputOf, outputOf } from "../../trace/messages.js";
 import { fromOtlp } from "../../trace/otlp.js";
 import type { Span } from "../../trace/span.js";
 import { inTreeOrder } from "../../trace/tree.js";
-import { whole } from "../figures.js";
 import type { TimedSpan, Timeline } from "./grid-data.js";
 
 const MOST_SPANS = 150;
