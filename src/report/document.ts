@@ -33,7 +33,7 @@ export function markOf(row: Row): Mark {
   if (row.suspicious && row.status !== "regression") return "suspicious";
   const none = row.change?.kind === "ratio" ? 1 : 0;
   const clearlyMoved = (row.change?.low ?? none) > none || (row.change?.high ?? none) < none;
-  return row.status === "unchanged" && row.p === undefined && row.scope !== "case" && clearlyMoved
+  return row.status === "unchanged" && row.tolerance === undefined && row.scope !== "case" && clearlyMoved
     ? "ungated"
     : row.status;
 }

@@ -1,5 +1,5 @@
-import { whole } from "../../input/whole.js";
 import { counted, someOf } from "../../input/plain.js";
+import { whole } from "../../input/whole.js";
 import { isFault, SIDES, type Side } from "../../runs/run.js";
 import type { Finding } from "../conclude.js";
 import { clearlyMore, countOf, faultWarnings, obstacle, ruleOutWarnings } from "../evidence.js";
