@@ -71,7 +71,7 @@ interface Question {
 }
 
 async function gather({ sources, reading, rollout, judge }: Question) {
-  const unfinished = new Unfinished();
+  const unfinished = new Unfinished(rollout.versions.baseline);
   const traffic = await readTraffic(sources, reading, { run: (graded) => unfinished.see(graded) });
   const { runs, warnings } = chooseRuns(traffic, rollout, unfinished);
   const judged = (await judge?.grade(runs, traffic)) ?? [];

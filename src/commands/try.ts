@@ -26,7 +26,7 @@ export function tryCase({ suite, case: id, format }: TryOptions): Promise<Run> {
     const reply = trajectory?.reply && mask(session.mask.text(trajectory.reply));
     if (format === "json") printJson(run);
     else print(trialText({ run, spans, results, reply }));
-    for (const advice of blindSpots(run)) note(`\n${advice}`);
+    for (const advice of blindSpots(run, version.suite.agent.model !== undefined)) note(`\n${advice}`);
     note(`\nThe trace, and anything that the agent printed, are in ${out}.`);
     return run;
   });

@@ -7,6 +7,7 @@ import type { Exam } from "./exam.js";
 import { spendMetric } from "./metric.js";
 import { balanceWarnings } from "./rollout/balance.js";
 import { weightedFigures, wholeCategories, withPowerOfPass } from "./rollout/figures.js";
+import { hiddenHarm } from "./rollout/hidden-harm.js";
 import { carriedOver, couldHideInTraffic, examineLook, overallChanges, scopesAt } from "./rollout/judge.js";
 import { reasonsToWait, trafficFaults } from "./rollout/obstacles.js";
 import { awaitedSince, noOutcome, withPassed } from "./rollout/outcomes.js";
@@ -65,6 +66,8 @@ export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict 
 
   const counts = bySide((side) => units[side].length);
   const standing = { overall: findings[0] as Finding, attempts, units: counts, nextUnits };
+  const waiting = reasonsToWait(standing, context);
+  const settled = waiting.length > 0 || rows.some(({ status }) => status === "regression");
   const verdict = verdictOf({
     mode: "canary",
     k: rules.k,
@@ -75,7 +78,7 @@ export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict 
       ...warnings,
       ...trafficFaults(attempts),
       ...evidenceWarnings(evidence, context, VERSION_NAMES),
-      ...reasonsToWait(standing, context),
+      ...(settled ? waiting : hiddenHarm(rows, rules.ruleOut)),
       ...noOutcome(given, checks),
       ...unknownCritical(categories, rules),
       ...balanceWarnings(streams, rules.share),

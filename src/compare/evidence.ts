@@ -181,7 +181,7 @@ export function faultWarnings(attempts: Runs, consequence: string | undefined, n
   ];
 }
 
-const inPoints = (share: number): string => `${Number((100 * share).toFixed(1))}pt`;
+export const inPoints = (share: number): string => `${Number((100 * share).toFixed(1))}pt`;
 
 /** `more` says how to get the evidence. */
 export function ruleOutWarnings(hidden: number | undefined, ruleOut: number, more: string): Warning[] {

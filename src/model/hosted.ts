@@ -53,11 +53,18 @@ function responseFormat(form: Form, text: object): OpenAI.ResponseFormatJSONSche
   return { type: "json_schema", json_schema: { name: "answer", strict: true, schema } };
 }
 
-function replyOf({ choices, usage, model }: OpenAI.ChatCompletion, asked: string): ChatReply {
+/** Some servers send a list of parts where OpenAI sends a string. */
+function textOf(content: string | { text?: unknown }[]): string {
+  return Array.isArray(content) ? content.map(({ text }) => (typeof text === "string" ? text : "")).join("") : content;
+}
+
+function replyOf(answer: OpenAI.ChatCompletion & { error?: { message?: string } }, asked: string): ChatReply {
+  const { choices, usage, model, error } = answer;
+  if (error?.message) throw new Error(error.message);
   const choice = choices?.[0];
   if (!choice?.message) throw new Error("the answer is not a chat completion. Does the base URL end in /v1?");
   return {
-    text: withoutThinking(choice.message.content ?? choice.message.refusal ?? ""),
+    text: withoutThinking(textOf(choice.message.content ?? choice.message.refusal ?? "")),
     calls: (choice.message.tool_calls ?? []).flatMap((call) =>
       "function" in call
         ? [{ id: call.id, name: call.function.name, arguments: call.function.arguments, ...extrasOf(call) }]

@@ -11,6 +11,7 @@ import { attributesFound } from "./input-warnings.js";
 import type { OutcomeFile } from "./outcomes.js";
 import type { Reading } from "./reading.js";
 
+const MANY_ROWS = 20;
 const LIKE_AN_OUTCOME = /outcome|resol|success|feedback|score|rating/i;
 
 const isSettled = ({ time }: Run, { wait }: Outcome): boolean =>
@@ -53,9 +54,12 @@ export function outcomeWarnings(
     const first = runs[0];
     if (first && isSettled(first, outcome) && !wasSeen(collected, name, index, rows)) {
       const message = `The outcome ${name} was never seen. ${whyNotSeen(outcome, rows, collected)}`;
-      // A rare bad event may well not have happened yet.
+      // A rare bad event may well not have happened yet, but many rows that match no run have the wrong ids.
+      const unmatched = (rows?.trace.size ?? 0) + (rows?.conversation.size ?? 0);
       warnings.push(
-        outcome.missing === "good" ? { code: "outcome-not-found", message } : obstacle("outcome-not-found", message),
+        outcome.missing === "good" && unmatched < MANY_ROWS
+          ? { code: "outcome-not-found", message }
+          : obstacle("outcome-not-found", message),
       );
     }
     return warnings;

@@ -111,8 +111,9 @@ export async function readOutcomeFile(name: string, outcome: Outcome, folder: st
       );
     }
     if (good === undefined) continue;
-    const traceId = trace && idOf(cell(trace), 32);
-    const conversationId = conversation && textOf(cell(conversation));
+    const traceId = trace && !isMissing(String(cell(trace))) && idOf(cell(trace), 32);
+    // pandas writes whole numbers as 17.0 once their column has a gap.
+    const conversationId = conversation && textOf(cell(conversation))?.replace(/^(\d+)\.0$/, "$1");
     if (traceId) found.trace.set(traceId, good);
     else if (conversationId) found.conversation.set(conversationId, good);
   }

@@ -14,13 +14,15 @@ function wholeness({ outline: { spans, runs, models, tools } }: Graded): number 
 /**
  * A run's outer spans are written last, so an export catches some runs part-way, when they look cheap and seem to have
  * skipped a tool. Producers differ in which outer spans they write, so such a run is known by lacking one that most
- * runs of its version have.
+ * runs of its version, or of the stable one, have.
  */
 export class Unfinished {
   private readonly partial = new Map<Run, { level: number; end: number }>();
   /** By version, how many runs have each level of wholeness. */
   private readonly levels = new Map<string | undefined, [number, number, number]>();
   private newest = 0;
+
+  constructor(private readonly stable: string) {}
 
   see(graded: Graded): void {
     const { run, trajectory } = graded;
@@ -35,8 +37,10 @@ export class Unfinished {
   lacksEnd(run: Run): boolean {
     const level = this.partial.get(run)?.level;
     if (level === undefined) return false;
-    const [none = 0, some = 0, whole = 0] = this.levels.get(run.version) ?? [];
-    return level === 0 ? some + whole > none : whole > none + some;
+    return [run.version, this.stable].some((version) => {
+      const [none = 0, some = 0, whole = 0] = this.levels.get(version) ?? [];
+      return level === 0 ? some + whole > none : whole > none + some;
+    });
   }
 
   /** Whether its end may still come. */

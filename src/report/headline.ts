@@ -64,6 +64,7 @@ function blocked(verdict: Verdict): Headline {
   const outcome = overallRow(verdict, "outcome") ?? overallRow(verdict, "pass^1");
   const outcomesHeld =
     outcome?.status === "unchanged" &&
+    !verdict.warnings.some(({ code }) => code === "no-outcome") &&
     !verdict.rows.some(
       (row) =>
         ["regression", "suspicious"].includes(markOf(row)) &&

@@ -56,11 +56,13 @@ function ending({ passed, error }: Run): string {
 }
 
 /** What was not seen, and how to make it visible. */
-export function blindSpots(run: Run): string[] {
+export function blindSpots(run: Run, isModelKind: boolean): string[] {
   if (run.error) return [];
   const unpriced = "The model has no known price, so tokens are compared in place of cost. Give it one under prices:.";
   return [
-    ...(run.tools?.length ? [] : [NO_TOOL_CALLS]),
-    ...(run.cost !== undefined ? [] : [run.inputTokens === undefined ? NO_MODEL_CALLS : unpriced]),
+    ...(run.tools?.length || isModelKind ? [] : [NO_TOOL_CALLS]),
+    ...(run.cost !== undefined || (isModelKind && run.inputTokens === undefined)
+      ? []
+      : [run.inputTokens === undefined ? NO_MODEL_CALLS : unpriced]),
   ];
 }

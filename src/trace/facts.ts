@@ -117,8 +117,6 @@ export function factsOf(span: Span): Facts {
   const cached = (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
   // Cached tokens are part of the input, so if they exceed it the producer left them out.
   if (inputTokens !== undefined && cached > inputTokens) inputTokens += cached;
-  const inputCost = amount(slots[SLOT.inputCost]);
-  const outputCost = amount(slots[SLOT.outputCost]);
 
   return {
     id: span.spanId,
@@ -134,14 +132,14 @@ export function factsOf(span: Span): Facts {
     outputTokens,
     cacheReadTokens,
     cacheWriteTokens,
-    cost:
-      amount(slots[SLOT.cost]) ??
-      (inputCost === undefined || outputCost === undefined ? undefined : inputCost + outputCost),
+    cost: statedCost(slots),
     finishReason: firstReason(slots[SLOT.finishReason]),
     conversation: textOf(slots[SLOT.conversation]),
     user: textOf(slots[SLOT.user]),
     arguments:
-      kind === "tool" ? unwrapped(slots[SLOT.arguments] ?? eventValue(span, "gen_ai.tool.message")) : undefined,
+      kind === "tool"
+        ? unlessHidden(unwrapped(slots[SLOT.arguments] ?? eventValue(span, "gen_ai.tool.message")))
+        : undefined,
     result: kind === "tool" ? (slots[SLOT.result] ?? eventValue(span, "gen_ai.choice")) : undefined,
   };
 }
@@ -158,6 +156,20 @@ function unwrapped(given: unknown): unknown {
 export function eventValue(span: Span, name: string): unknown {
   const attributes = span.events?.findLast((event) => event.name === name)?.attributes;
   return attributes?.content ?? attributes?.message;
+}
+
+/** Producers write 0 for a model whose price they do not know. */
+function statedCost(slots: readonly unknown[]): number | undefined {
+  const [input, output] = [amount(slots[SLOT.inputCost]), amount(slots[SLOT.outputCost])];
+  const cost = amount(slots[SLOT.cost]) ?? (input === undefined || output === undefined ? undefined : input + output);
+  return cost === 0 && amount(slots[SLOT.inputTokens]) ? undefined : cost;
+}
+
+const PLACEHOLDER = /^["<[_]{0,3}(?:redacted|masked|hidden|omitted|\*{3,})[">\]_]{0,3}$/i;
+
+/** Arguments that a producer has replaced with a placeholder were not recorded, and are not all the same. */
+function unlessHidden(value: unknown): unknown {
+  return typeof value === "string" && value.length < 20 && PLACEHOLDER.test(value) ? undefined : value;
 }
 
 /** Arguments and messages come as JSON text or as structured values. */

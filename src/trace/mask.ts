@@ -9,9 +9,10 @@ function passesLuhn(text: string): boolean {
 const SECRET_NAME =
   /(?:api[_-]?key|secret(?:[_-](?:access[_-])?key)?|password|passwd|(?:access|auth|refresh|session)[_-]?token|authorization)/;
 
+const KEY_BLOCK = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=\\]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/g;
+
 /** Every repeat is bounded or anchored by a look-behind, so that the time is linear in the text. */
 const PATTERNS: [RegExp, string | ((match: string) => string)][] = [
-  [/-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=\\]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/g, "[key]"],
   [
     /(?<![\w-])(?:[sprk]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|gsk_|xai-|lsv2_|AIza)(?=[\w-]{0,200}[\dA-Z])[\w-]{16,}/g,
     "[key]",
@@ -25,13 +26,14 @@ const PATTERNS: [RegExp, string | ((match: string) => string)][] = [
     ),
     "$1[key]",
   ],
+  [/(\b(?:token|key) ?[:=] ?)(?=[\w-]{0,200}\d)[\w-]{16,}/gi, "$1[key]"],
   [/(:\/\/[^\s:/@]{1,100}:)[^\s/@]{1,200}@/g, "$1[key]@"],
   [/(?<![\p{L}\d._%+-])[\p{L}\d._%+-]{1,64}(?:@|%40)(?:[\p{L}\d-]{1,63}\.){1,8}\p{L}{2,24}/gu, "[email]"],
   [
-    /(?<![\w.-])[2-6]\d{3}(?:\d{9,15}|([ -])\d{4}\1\d{4}\1\d{4}|([ -])\d{6}\2\d{4,5})(?![\w-])/g,
+    /(?<!\w|\d[.-])[2-6]\d{3}(?:\d{9,15}|([ \u00a0\u202f-])\d{4}\1\d{4}\1\d{4}|([ \u00a0\u202f-])\d{6}\2\d{4,5})(?![\w-])/g,
     (match) => (passesLuhn(match) ? "[card]" : match),
   ],
-  [/(?<![\w+])\+\d(?:[ .()-]{0,2}\d){7,14}(?!\w)/g, "[phone]"],
+  [/(?<![\w+])\+\d(?:[ \u00a0\u202f.()-]{0,2}\d){7,14}(?!\w)/g, "[phone]"],
   [/(?<![\w.-])(?:1[ .-])?(?:\(\d{2,5}\) ?\d{3,4}[ .-]?\d{3,4}|\d{3}([ .-])\d{3}\1\d{4})(?![\w-])/g, "[phone]"],
   [/(?<![\w.:-])(?:0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|0\d(?:[ .]\d\d){4}|[6-9]\d{4} \d{5})(?![\w-])/g, "[phone]"],
   // A bare run of digits is more often an order than a phone, unless the text says otherwise.
@@ -40,6 +42,18 @@ const PATTERNS: [RegExp, string | ((match: string) => string)][] = [
 
 /** Hides emails, phone numbers, card numbers and keys. Names and street addresses are not recognised. */
 export function mask(text: string): string {
+  // An escape such as \n, as in an error that quotes a string, would run into the word after it.
+  return text.includes("\\")
+    ? withoutKeyBlocks(text)
+        .split(/(\\[nrt])/)
+        .map(maskPart)
+        .join("")
+    : maskPart(withoutKeyBlocks(text));
+}
+
+const withoutKeyBlocks = (text: string): string => text.replace(KEY_BLOCK, "[key]");
+
+function maskPart(text: string): string {
   let masked = text;
   for (const [pattern, replacement] of PATTERNS) {
     masked =
@@ -59,7 +73,7 @@ function maskUnder(key: string, value: unknown): unknown {
   if (typeof value !== "string" && typeof value !== "number") return value;
   if (SECRET_KEY.test(key)) return "[key]";
   if (PHONE_KEY.test(key) && /\d/.test(String(value))) return "[phone]";
-  if (typeof value === "number") return /card/i.test(key) && mask(String(value)) === "[card]" ? "[card]" : value;
+  if (typeof value === "number") return /card|^pan$/i.test(key) && mask(String(value)) === "[card]" ? "[card]" : value;
   // Inside JSON text an escape such as \n runs into the word after it, and masking could break the quoting.
   const parsed = /^[[{]/.test(value) ? tryJson(value) : undefined;
   if (parsed === undefined) return mask(value);

@@ -64,7 +64,7 @@ test("one user's many failures are one observation", () => {
     checks: { outcome: false },
     time: timeOf(10 + i),
   }));
-  expect(canary({ stable: healthy.stable, canary: [...healthy.canary, ...storm] }).status).toBe("pass");
+  expect(canary({ stable: healthy.stable, canary: [...healthy.canary, ...storm] }).status).toBe("inconclusive");
   const apart = storm.map((run, i) => ({ ...run, unit: `other-${i}` }));
   expect(canary({ stable: healthy.stable, canary: [...healthy.canary, ...apart] }).status).toBe("regression");
 });
@@ -173,4 +173,29 @@ test("a critical check rolls back before the first look", () => {
   const sides = until(healthy, 40);
   sides.canary[1] = { ...sides.canary[1], checks: { "must_call:search": false } };
   expect(canary({ ...sides, critical: ["must_call:search"] })).toMatchObject({ status: "regression", looks: 0 });
+});
+
+test.each([
+  [
+    "one shared user id",
+    (run, index, side) => (index % 2 ? run : { ...run, unit: "anonymous", passed: side === "stable" }),
+  ],
+  [
+    "a category of its own",
+    (run, index, side) =>
+      side === "canary" && index % 3 === 0 ? { ...run, category: "new", cost: 20 * run.cost } : run,
+  ],
+])("a canary cannot hide harm in %s", (_, harm) => {
+  const sound = (side) =>
+    times(2000, (index) => ({
+      passed: true,
+      cost: 0.01 + (index % 7) / 1000,
+      category: "a",
+      unit: `${side}${index}`,
+      time: timeOf(index),
+    }));
+  const [stable, harmed] = ["stable", "canary"].map((side) => sound(side).map((run, index) => harm(run, index, side)));
+  const verdict = canary({ stable, canary: harmed });
+  expect([verdict.status, codesOf(verdict)]).toEqual(["inconclusive", expect.arrayContaining(["hidden-harm"])]);
+  expect(canary({ stable: sound("stable"), canary: sound("canary") }).status).toBe("pass");
 });

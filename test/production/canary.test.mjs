@@ -307,3 +307,26 @@ test.each([
   expect(stderr).toMatch(message);
   expect(exitCode).toBe(2);
 });
+
+test("a canary that dies part-way in most runs does not pass for a cheaper one", async () => {
+  const dies = (spans, index) => spans[0].resource["service.version"] === "v2" && index % 5 < 3;
+  const { verdict } = await canaryOf(
+    [...rollout(1500)].map((spans, index) => (dies(spans, index) ? spans.slice(0, -2) : spans)),
+  );
+  expect([verdict.status, codes(verdict)]).toEqual(["inconclusive", expect.arrayContaining(["runs-without-end"])]);
+});
+
+test("redacted arguments are not taken for one call repeated", async () => {
+  const searches = (count) => ({ tools: Array(count).fill({ name: "search_policies", arguments: "__REDACTED__" }) });
+  const { verdict } = await canaryOf(rollout(300, ({ canary }) => searches(canary ? 3 : 2)));
+  expect(regressions(verdict)).not.toContain("no_repeats");
+});
+
+test("a stated cost of 0 beside tokens is priced", async () => {
+  const free = (span) => ({
+    ...span,
+    attributes: { ...span.attributes, ...(span.name.startsWith("chat") && { "llm.cost.total": 0 }) },
+  });
+  const { verdict } = await canaryOf([...harmed({ tokens: 5000 })].map((spans) => spans.map(free)));
+  expect(regressions(verdict)).toContain("cost");
+});

@@ -61,7 +61,7 @@ export function whileBothServed(given: Runs): { served: Record<Side, Timed>; tim
     const message = `The versions never served at the same time (stable: ${span("baseline")}; canary: ${span("candidate")}). Give both versions' runs for the whole rollout.`;
     warnings.push(obstacle("no-overlap", message));
   } else if (SIDES.some((side) => left[side] > given[side].length / 100)) {
-    const message = `Left out: ${counted(left.baseline, "stable run")} and ${counted(left.candidate, "canary run")} from when the other version was not serving.`;
+    const message = `Left out: ${counted(left.baseline, "stable run")} and ${counted(left.candidate, "canary run")} from when the other version was not serving. The canary's last run was at ${new Date(end("candidate", -1)).toISOString()}.`;
     warnings.push({ code: "outside-period", message });
   }
   return { served, timed: true, warnings };
