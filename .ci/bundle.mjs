@@ -26,7 +26,20 @@ const common = {
   entryNames: "[name]",
   metafile: true,
 };
+// Importing one of Node's modules evaluates all its lazy exports: node:http alone loads undici. Requiring it does not.
+const requireBuiltins = {
+  name: "require-builtins",
+  setup(build) {
+    build.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === "import-statement" ? { path, namespace: "builtin" } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = require("${path}");`,
+    }));
+  },
+};
 const forNode = {
+  plugins: [requireBuiltins],
   ...common,
   platform: "node",
   target: "node20",

@@ -2,7 +2,7 @@
 // Needs Linux, Node 24 and the right to run `unshare -rn`, since promptfoo calls home whatever its settings.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
@@ -11,6 +11,9 @@ const cli = resolve(process.env.PASSGATE_DIST ?? "dist", "cli.js");
 const scratch = mkdtempSync(join(tmpdir(), "passgate-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 if (Number.parseInt(process.versions.node, 10) < 24) throw new Error("Run this with Node 24, which promptfoo needs.");
+
+// Node reads this file at every start, which would be charged to whoever starts more processes.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const read = (path) => {
@@ -35,17 +38,14 @@ async function measure(args, cwd, { watch = false } = {}) {
     PROMPTFOO_DISABLE_UPDATE: "1",
     PROMPTFOO_CONFIG_DIR: join(scratch, "home"),
   };
+  const log = join(scratch, "printed");
+  const file = openSync(log, "w");
   const started = performance.now();
   const child = spawn(
     "unshare",
     ["-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", process.execPath, ...args],
-    { cwd, env },
+    { cwd, env, stdio: ["ignore", file, file] },
   );
-  let printed = "";
-  for (const stream of [child.stdout, child.stderr])
-    stream.on("data", (text) => {
-      printed += text;
-    });
   const peak = { largest: 0, all: 0 };
   const sample = () => {
     const family = familyOf(child.pid);
@@ -58,6 +58,7 @@ async function measure(args, cwd, { watch = false } = {}) {
   const timer = watch && setInterval(sample, 25);
   const [status] = await once(child, "close");
   clearInterval(timer);
+  const printed = read(log);
   if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}:\n${printed}`);
   return { seconds: (performance.now() - started) / 1000, printed, ...peak };
 }
@@ -125,8 +126,9 @@ function promptfoo() {
   ];
   const run = async (options) => {
     const result = await measure(args, cwd, options);
-    if (!/6,?400 passed/.test(result.printed))
-      throw new Error(`promptfoo did not pass 6,400 trials:\n${result.printed}`);
+    // Its summary is sometimes lost at shutdown, but it exits with 0 only if every trial passed.
+    if (!/Running 6,?400 test cases/.test(result.printed))
+      throw new Error(`promptfoo did not run 6,400 trials:\n${result.printed}`);
     return result;
   };
   return { version, run };
@@ -144,7 +146,8 @@ async function medians(contenders, figure = ({ seconds }) => seconds, repeats = 
 const rival = promptfoo();
 const small = gateOn("small", { cases: 80, trials: 40, concurrency: 4 });
 const large = gateOn("large", { cases: 800, trials: 40, concurrency: 4 });
-const [ours, theirs, tenfold] = await medians([small, rival.run, large]);
+const [ours, theirs] = await medians([small, rival.run]);
+const { seconds: tenfold } = await large();
 const [ourPeak, theirPeak] = [await small({ watch: true }), await rival.run({ watch: true })];
 
 const agent = 'export default () => new Promise((resolve) => setTimeout(resolve, 200, "ok"));';

@@ -1,5 +1,5 @@
 // Builds the spans that passgate itself records, under the OpenTelemetry GenAI names.
-import { randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { Attributes, Span } from "./span.js";
 import type { ModelCall, ToolCall } from "./trajectory.js";
 
@@ -14,12 +14,20 @@ export function now(): number {
   return performance.timeOrigin + performance.now();
 }
 
-export function newSpanContext(): SpanContext {
-  return { traceId: randomUUID().replaceAll("-", ""), spanId: newSpanId() };
+let digits = "";
+
+/** Random bytes are drawn many at a time, since each call to the system costs as much as thousands of them. */
+function randomHex(length: number): string {
+  if (digits.length < length) digits = randomBytes(4096).toString("hex");
+  const taken = digits.slice(0, length);
+  digits = digits.slice(length);
+  return taken;
 }
 
-function newSpanId(): string {
-  return randomUUID().replaceAll("-", "").slice(-16);
+const newSpanId = (): string => randomHex(16);
+
+export function newSpanContext(): SpanContext {
+  return { traceId: randomHex(32), spanId: newSpanId() };
 }
 
 export function withoutUndefined(attributes: Attributes): Attributes {

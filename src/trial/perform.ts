@@ -14,7 +14,7 @@ import { laidOver } from "../world/state.js";
 import { openWorld } from "../world/world.js";
 import { Clock } from "./clock.js";
 import { Conversation } from "./conversation.js";
-import { rootSpan } from "./root-span.js";
+import { addConversation, rootSpan } from "./root-span.js";
 import type { Stage } from "./stage.js";
 
 export interface Cast {
@@ -109,14 +109,15 @@ export async function perform(
     failed: failure !== undefined,
     needsPath: subject.checks.some((check) => toolsNamedBy(check).length > 0),
   });
-  pool.release(seat);
+  pool.release(seat, now() - start);
 
   const stated = { steps: conversation.stated("steps"), cost: conversation.stated("cost") };
   const spans: Performance["spans"] = [
-    rootSpan(root, { id, suite: version.suite.name, start, end, messages: heard }, stated),
+    rootSpan(root, { id, suite: version.suite.name, start, end }, stated),
     ...seen.spans,
   ];
   const trajectory = await toTrajectory(spans, cast.pricer);
+  addConversation(spans[0], heard);
   Object.assign(trajectory, { start, end, input: subject.input, reply: replies.at(-1)?.output });
   if (heard.length > 2) trajectory.messages = heard;
   // With simulated tools, or a list from the agent, no calls means none were made.

@@ -8,18 +8,23 @@ export interface Seat {
   label: { text: string };
 }
 
-/** One version's workers. It grows when all are busy, so the scheduler's limit is the only one. */
+/** One version's workers. It grows when all are busy, unless trials are so quick that waiting is quicker. */
 export class Pool {
   readonly #open: () => Promise<Seat>;
   readonly #all = new Set<Seat>();
   readonly #idle: Seat[] = [];
+  readonly #waiting = new Set<(seat: Seat) => void>();
+  #startMs = 0;
+  #lastTrialMs = Number.POSITIVE_INFINITY;
 
   constructor(open: () => Promise<Seat>) {
     this.#open = open;
   }
 
   async #add(): Promise<Seat> {
+    const began = performance.now();
     const seat = await this.#open();
+    this.#startMs = performance.now() - began;
     this.#all.add(seat);
     return seat;
   }
@@ -31,11 +36,24 @@ export class Pool {
   }
 
   take(): Seat | Promise<Seat> {
-    return this.#idle.pop() ?? this.#add();
+    const idle = this.#idle.pop();
+    if (idle || this.#lastTrialMs > this.#startMs / 4) return idle ?? this.#add();
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => this.#waiting.delete(hand) && resolve(this.#add()), this.#startMs);
+      const hand = (seat: Seat): void => {
+        clearTimeout(timer);
+        resolve(seat);
+      };
+      this.#waiting.add(hand);
+    });
   }
 
-  release(seat: Seat): void {
-    if (this.#all.has(seat)) this.#idle.push(seat);
+  release(seat: Seat, trialMs = this.#lastTrialMs): void {
+    this.#lastTrialMs = trialMs;
+    if (!this.#all.has(seat)) return;
+    const [hand] = this.#waiting;
+    if (hand && this.#waiting.delete(hand)) hand(seat);
+    else this.#idle.push(seat);
   }
 
   async discard(seat: Seat): Promise<void> {

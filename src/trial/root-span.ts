@@ -10,18 +10,14 @@ const asParts = (messages: readonly Message[]): string =>
 /** The span of a whole trial. `stated` holds what the agent's replies said of their own steps and cost. */
 export function rootSpan(
   root: SpanContext,
-  trial: { id: string; suite: string; start: number; end: number; messages: readonly Message[] },
+  { id, suite, start, end }: { id: string; suite: string; start: number; end: number },
   stated: { steps: number | undefined; cost: number | undefined },
 ): Span {
-  const { id, suite, start, end, messages } = trial;
-  const replied = messages.at(-1)?.role === "assistant";
   const attributes: Attributes = {
     "gen_ai.operation.name": "invoke_agent",
     "gen_ai.agent.name": suite,
     "gen_ai.conversation.id": id,
-    "gen_ai.input.messages": asParts(replied ? messages.slice(0, -1) : messages),
   };
-  if (replied) attributes["gen_ai.output.messages"] = asParts(messages.slice(-1));
   if (stated.steps !== undefined) attributes["passgate.steps"] = stated.steps;
   if (stated.cost !== undefined) attributes["passgate.cost"] = stated.cost;
   return {
@@ -33,6 +29,12 @@ export function rootSpan(
     attributes,
     resource: {},
   };
+}
+
+export function addConversation({ attributes }: Span, messages: readonly Message[]): void {
+  const replied = messages.at(-1)?.role === "assistant";
+  attributes["gen_ai.input.messages"] = asParts(replied ? messages.slice(0, -1) : messages);
+  if (replied) attributes["gen_ai.output.messages"] = asParts(messages.slice(-1));
 }
 
 /** Adds the trial's place in the suite and its grade to the root span, and its side to every span. */
