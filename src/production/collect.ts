@@ -4,6 +4,7 @@ import { Worker } from "node:worker_threads";
 import { InputError } from "../input/error.js";
 import { divide, type Piece } from "../trace/pieces.js";
 import { Collector, type Wanted } from "./collector.js";
+import { keepYoungGenerationSmall } from "./garbage.js";
 import type { Naming } from "./labels.js";
 
 export interface Errand {
@@ -26,8 +27,8 @@ export async function collect(
   const [own, pieces] = alone ? [sources.map((source) => ({ source })), []] : divide(sources);
   if (pieces.length === 0) await collector.reader.read(own);
   else {
+    keepYoungGenerationSmall();
     const workerData: Errand = { pieces, naming };
-    // Newer versions of Node let a young generation grow to eight times this, with no gain here.
     const resourceLimits = { maxYoungGenerationSizeMb: 24 };
     const worker = new Worker(new URL("./collect.worker.js", import.meta.url), { workerData, resourceLimits });
     try {

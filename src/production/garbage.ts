@@ -13,3 +13,8 @@ export function collectGarbageAfter(runs: number): void {
   setFlagsFromString("--expose-gc");
   runInNewContext("gc()");
 }
+
+/** Newer versions of Node let the young generation grow to 192 MB, which makes reading traces no faster. */
+export function keepYoungGenerationSmall(): void {
+  setFlagsFromString("--semi-space-growth-factor=1");
+}

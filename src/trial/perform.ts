@@ -109,7 +109,7 @@ export async function perform(
     failed: failure !== undefined,
     needsPath: subject.checks.some((check) => toolsNamedBy(check).length > 0),
   });
-  pool.release(seat, now() - start);
+  pool.release(seat);
 
   const stated = { steps: conversation.stated("steps"), cost: conversation.stated("cost") };
   const spans: Performance["spans"] = [

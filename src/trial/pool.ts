@@ -8,14 +8,13 @@ export interface Seat {
   label: { text: string };
 }
 
-/** One version's workers. It grows when all are busy, unless trials are so quick that waiting is quicker. */
+/** One version's workers. It grows when none comes free in a fraction of the time that one takes to start. */
 export class Pool {
   readonly #open: () => Promise<Seat>;
   readonly #all = new Set<Seat>();
   readonly #idle: Seat[] = [];
   readonly #waiting = new Set<(seat: Seat) => void>();
   #startMs = 0;
-  #lastTrialMs = Number.POSITIVE_INFINITY;
 
   constructor(open: () => Promise<Seat>) {
     this.#open = open;
@@ -37,9 +36,9 @@ export class Pool {
 
   take(): Seat | Promise<Seat> {
     const idle = this.#idle.pop();
-    if (idle || this.#lastTrialMs > this.#startMs / 4) return idle ?? this.#add();
+    if (idle || this.#all.size === 0) return idle ?? this.#add();
     return new Promise((resolve) => {
-      const timer = setTimeout(() => this.#waiting.delete(hand) && resolve(this.#add()), this.#startMs);
+      const timer = setTimeout(() => this.#waiting.delete(hand) && resolve(this.#add()), this.#startMs / 4);
       const hand = (seat: Seat): void => {
         clearTimeout(timer);
         resolve(seat);
@@ -48,8 +47,7 @@ export class Pool {
     });
   }
 
-  release(seat: Seat, trialMs = this.#lastTrialMs): void {
-    this.#lastTrialMs = trialMs;
+  release(seat: Seat): void {
     if (!this.#all.has(seat)) return;
     const [hand] = this.#waiting;
     if (hand && this.#waiting.delete(hand)) hand(seat);

@@ -46,6 +46,8 @@ export interface Rig {
   takeOverhead(): Promise<number>;
 }
 
+const DEFAULT_CONCURRENCY = 4;
+
 export type Stages = { candidate: Stage; baseline?: Stage | undefined };
 
 export async function startVersions(session: Session, candidate: Version, baseline?: Baseline) {
@@ -109,7 +111,7 @@ export async function openRig(session: Session, stages: Stages, baseline?: Basel
   const crew: Crew = { pricer, renames, grader, customerFor, mask: session.mask };
 
   const byId = new Map(cases.map((each) => [each.id, each]));
-  const concurrency = suite.agent.concurrency ?? (takesTurns([suite, authority], cases) ? 1 : 4);
+  const concurrency = suite.agent.concurrency ?? (takesTurns([suite, authority], cases) ? 1 : DEFAULT_CONCURRENCY);
   const judged = questions.map(({ name, fingerprint, blocks }) => [name, fingerprint, blocks]);
   return {
     cases,
@@ -120,6 +122,8 @@ export async function openRig(session: Session, stages: Stages, baseline?: Basel
     pricer,
     concurrency,
     async warm(requests) {
+      // A few start soon enough on demand, and a quick agent never needs them.
+      if (concurrency <= DEFAULT_CONCURRENCY) return;
       const first = requests.slice(0, concurrency);
       const warm = (side: Side) => stages[side]?.pool.warm(first.filter((request) => request.side === side).length);
       // A worker that cannot start now is tried again by the trial that needs it.
