@@ -5,6 +5,8 @@ const project = (name, options) => ({ test: { name, ...options } });
 export default defineConfig({
   test: {
     globalSetup: "test/support/bundle.mjs",
+    // Most tests wait on the commands that they start.
+    maxWorkers: "100%",
     projects: [
       project("quick", {
         include: ["test/**/*.test.mjs"],

@@ -58,11 +58,18 @@ export async function resolveBaseline(ref: string | undefined, options: GitOptio
 }
 
 async function defaultBranch(options: GitOptions): Promise<Revision | undefined> {
-  const named = await tryGit(["symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"], options);
-  for (const ref of [named ?? [], "origin/main", "origin/master", "main", "master", "trunk"].flat()) {
-    const commit = await commitOf(ref, options);
-    if (commit) return { commit, label: ref.replace(/^origin\//, "") };
-  }
+  const refs = [
+    "remotes/origin/HEAD",
+    "remotes/origin/main",
+    "remotes/origin/master",
+    "heads/main",
+    "heads/master",
+    "heads/trunk",
+  ].map((ref) => `refs/${ref}`);
+  const listing = await git(["for-each-ref", "--format=%(refname) %(objectname) %(symref)", ...refs], options);
+  const found = listing.split("\n").map((line) => line.split(" "));
+  const [ref, local, target] = refs.map((wanted) => found.find(([name]) => name === wanted)).find(Boolean) ?? [];
+  if (ref && local) return { commit: local, label: (target || ref).replace(/^refs\/(remotes\/origin|heads)\//, "") };
   const remote = await tryGit(["ls-remote", "--symref", "origin", "HEAD"], options);
   const [, label] = /^ref: refs\/heads\/(\S+)/.exec(remote ?? "") ?? [];
   const commit = label && (await findCommit(label, options));

@@ -38,9 +38,10 @@ export async function publish(out: string, verdict: Verdict, runs: Record<Side, 
   return { verdict, out };
 }
 
+export const loadReporters = () => Promise.all([import("../report/junit.js"), import("../report/html/page.js")]);
+
 export async function writeReports(out: string, verdict: Verdict, runs: Record<Side, Run[]>): Promise<void> {
-  const { verdictJunit } = await import("../report/junit.js");
-  const { verdictHtml } = await import("../report/html/page.js");
+  const [{ verdictJunit }, { verdictHtml }] = await loadReporters();
   writeFileSync(join(out, "report.html"), await verdictHtml(verdict, runs, join(out, "traces.jsonl")));
   writeFileSync(join(out, "report.md"), `${verdictMarkdown(verdict)}\n`);
   writeFileSync(join(out, "junit.xml"), verdictJunit(verdict));

@@ -15,7 +15,7 @@ import { withoutTrials } from "../trial/unstarted.js";
 import { type Baseline, baselineOf, copyCandidate, copyCommit, REPORTS, type Version } from "../trial/versions.js";
 import { note } from "./output.js";
 import { progressLine } from "./progress.js";
-import { outputFolder, publish } from "./publish.js";
+import { loadReporters, outputFolder, publish } from "./publish.js";
 import type { GateResult } from "./result.js";
 import { fillStore, folderName } from "./working-tree.js";
 
@@ -80,6 +80,8 @@ export async function runGate(options: RunOptions): Promise<GateResult | undefin
     note(
       `${suite.name}: ${counted(suite.cases.length, "case")}, the working tree against ${revision.label} (${revision.commit.slice(0, 7)}).`,
     );
+    // There is time for this while the agents start.
+    setTimeout(loadReporters, 20).unref();
     const result = await contest(session, baseline, candidate, { ...options, shard, began, progress: progressLine() });
     return result && explained(result, baseline, candidate);
   });

@@ -4,7 +4,6 @@ import { Worker } from "node:worker_threads";
 import { InputError } from "../input/error.js";
 import { divide, type Piece } from "../trace/pieces.js";
 import { Collector, type Wanted } from "./collector.js";
-import { keepYoungGenerationSmall } from "./garbage.js";
 import type { Naming } from "./labels.js";
 
 export interface Errand {
@@ -27,9 +26,8 @@ export async function collect(
   const [own, pieces] = alone ? [sources.map((source) => ({ source })), []] : divide(sources);
   if (pieces.length === 0) await collector.reader.read(own);
   else {
-    keepYoungGenerationSmall();
     const workerData: Errand = { pieces, naming };
-    const resourceLimits = { maxYoungGenerationSizeMb: 24 };
+    const resourceLimits = { maxYoungGenerationSizeMb: 48 };
     const worker = new Worker(new URL("./collect.worker.js", import.meta.url), { workerData, resourceLimits });
     try {
       const [[answer]] = await Promise.all([once(worker, "message") as Promise<[Answer]>, collector.reader.read(own)]);

@@ -7,6 +7,7 @@ import { inputOf, outputOf } from "../trace/messages.js";
 import { hasUsage, isAgentSpan } from "../trace/outline.js";
 import { MOST_PLACES, type Receiver, SpanReader } from "../trace/read.js";
 import type { Span } from "../trace/span.js";
+import { capYoungGeneration } from "./garbage.js";
 import { addLabels, type Labels, labelReader, type Naming } from "./labels.js";
 import { type Contents, NO_ROW, SpanTable } from "./span-table.js";
 
@@ -64,6 +65,7 @@ export class Collector implements Receiver {
 
   private describe(span: Span, facts: Facts): Trace {
     if (this.surveyed++ < SURVEYED_SPANS) this.survey(span);
+    if (this.surveyed % SURVEYED_SPANS === 0) capYoungGeneration();
     const id = span.traceId;
     const labels = this.labelsOf(span, facts);
     let trace = this.latest?.id === id ? this.latest : this.traces.get(id);

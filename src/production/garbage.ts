@@ -1,4 +1,4 @@
-import { setFlagsFromString } from "node:v8";
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
 /** With fewer runs than this, what a stage leaves behind is too little to matter. */
@@ -14,7 +14,11 @@ export function collectGarbageAfter(runs: number): void {
   runInNewContext("gc()");
 }
 
-/** Newer versions of Node let the young generation grow to 192 MB, which makes reading traces no faster. */
-export function keepYoungGenerationSmall(): void {
-  setFlagsFromString("--semi-space-growth-factor=1");
+/** What Node 20 allows its young generation. Later versions grow it fourfold, which makes reading traces no faster. */
+const YOUNG_BYTES = 32 * 2 ** 20;
+
+/** Call it now and then while reading. */
+export function capYoungGeneration(): void {
+  const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
+  if ((young?.space_size ?? 0) >= YOUNG_BYTES) setFlagsFromString("--semi-space-growth-factor=1");
 }

@@ -12,6 +12,8 @@ export interface Piece {
 
 /** Below this, starting a thread takes longer than it saves. */
 const WORTH_DIVIDING = 32 * MEGABYTE;
+/** The second thread must also start, and hand its results over. */
+const FIRST_SHARE = 0.54;
 const LONGEST_USUAL_LINE = 8 * MEGABYTE;
 const NEWLINE = 10;
 
@@ -67,7 +69,7 @@ export function divide(sources: readonly string[]): [Piece[], Piece[]] {
   const sizes = sources.map(sizeOf);
   const total = sizes.reduce((sum, size) => sum + size, 0);
   if (!(total >= WORTH_DIVIDING)) return [whole, []];
-  let [index, offset] = [0, Math.floor(total / 2)];
+  let [index, offset] = [0, Math.floor(FIRST_SHARE * total)];
   for (; offset >= (sizes[index] as number); index++) offset -= sizes[index] as number;
   const source = sources[index] as string;
   const cut = recordAfter(source, offset);

@@ -111,7 +111,7 @@ describe("validate", () => {
   test("warns of a suite that could never pass, and of a case that could never fail", async () => {
     const suite = "agent: { command: echo }\ngate: { max_trials: 4 }\ncases: [{ id: a, input: hi }]";
     const { stderr } = await repository({ "passgate.yaml": suite }).passgate(["validate"]);
-    expect(stderr).toMatch(/expect nothing: a.*too small ever to pass/s);
+    expect(stderr).toMatch(/Any reply passes 1 case \(a\).*too small ever to pass/s);
   });
 
   test.each([
