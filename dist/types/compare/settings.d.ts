@@ -1,0 +1,31 @@
+/** A fraction such as 0.05, or the same as a suite writes it: "5%". */
+export type Percentage = number | `${number}%`;
+/** Percentage points of a rate: a fraction such as 0.01, or "1pt". */
+export type Points = number | `${number}pt`;
+export interface Settings {
+    /** How many trials of a case must all pass, in pass^k. Default 4. */
+    k?: number;
+    /** Which of pass^k (all k trials pass, the default) and pass@k (at least one does) can block. Both are reported. */
+    reliability?: "pass^k" | "pass@k";
+    /** Per case and version. Default 16, or k if that is more. */
+    maxTrials?: number;
+    /** The most that a change which makes no case worse risks being blocked, over the whole verdict. Default 5%. */
+    falseBlocks?: Percentage;
+    /** How much worse a figure may get. Defaults: 1pt, 10% and 10%. Latency blocks only if it is given one. */
+    tolerance?: {
+        pass?: Points;
+        cost?: Percentage;
+        steps?: Percentage;
+        latency?: Percentage;
+    };
+    /** A pass must exclude an overall drop in pass rate of this size. Default 10pt, and 5pt for a canary. */
+    ruleOut?: Points;
+    /** Checks that block the first time that the candidate breaks them where the baseline has not. */
+    critical?: readonly string[];
+}
+export interface CanarySettings extends Settings {
+    /** The share of units that the canary is meant to get. A split that differs from it is a warning. */
+    share?: Percentage;
+}
+/** Later settings override earlier ones, each tolerance on its own. */
+export declare function layered<Over extends Settings>(under: Settings | undefined, over: Over): Settings & Over;

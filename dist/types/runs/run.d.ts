@@ -1,0 +1,43 @@
+export type Side = "baseline" | "candidate";
+export declare const SIDES: readonly Side[];
+/** The grade and figures of one run of an agent, with no contents. A missing figure is unknown, never zero. */
+export interface Run {
+    /** Absent means 1. */
+    format?: 1;
+    case?: string;
+    category?: string;
+    trial?: number;
+    /** Every check held. */
+    passed?: boolean;
+    /** By name, such as `outcome` or `must_call:search_policies`. Null is unknown; an absent check does not apply. */
+    checks?: Record<string, boolean | null>;
+    /** Checks that are shown but never block, such as the questions of a judge that has not been calibrated. */
+    advice?: Record<string, boolean | null>;
+    /** An `agent` error fails the trial. The other kinds are faults, which say nothing about the agent. */
+    error?: {
+        kind: "agent" | "provider" | "harness";
+        message: string;
+    };
+    /** US dollars. */
+    cost?: number;
+    /** Model calls. */
+    steps?: number;
+    /** Tool calls, in order. */
+    tools?: string[];
+    inputTokens?: number;
+    outputTokens?: number;
+    /** Seconds from start to reply. */
+    latency?: number;
+    /** ISO 8601 start. */
+    time?: string;
+    /** The user or conversation that was assigned a version. */
+    unit?: string;
+    /** 1 / the chance that sampling kept this run. */
+    weight?: number;
+    /** The id of the trace that this run was graded from. */
+    trace?: string;
+    /** The version that served a production run. */
+    version?: string;
+}
+/** Whether the run failed through no fault of the agent, and so is not evidence. */
+export declare function isFault(run: Run): boolean;
