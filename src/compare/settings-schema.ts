@@ -2,7 +2,7 @@ import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { suggestion } from "../input/nearest.js";
 import { percentage, points } from "../input/quantity.js";
-import type { CanarySettings, Settings } from "./settings.js";
+import type { CanarySettings, Percentage, Settings } from "./settings.js";
 
 /** Settings that have been checked, with every default filled in and every quantity a fraction. */
 export interface Rules {
@@ -74,8 +74,19 @@ export const gateKeys = z.strictObject({
   rule_out: ruleOut,
 });
 
-export function toSettings({ max_trials, false_blocks, rule_out, ...same }: z.output<typeof gateKeys>): Settings {
-  return withoutUnset({ ...same, maxTrials: max_trials, falseBlocks: false_blocks, ruleOut: rule_out });
+/** The library takes a rise above 100% only with its unit. */
+const asRise = (x: number | undefined): Percentage | undefined => (x !== undefined && x > 1 ? `${100 * x}%` : x);
+
+export function toSettings(keys: z.output<typeof gateKeys>): Settings {
+  const { max_trials, false_blocks, rule_out, tolerance, ...same } = keys;
+  const { pass, cost, steps, latency } = tolerance ?? {};
+  return withoutUnset({
+    ...same,
+    maxTrials: max_trials,
+    falseBlocks: false_blocks,
+    ruleOut: rule_out,
+    tolerance: tolerance && withoutUnset({ pass, cost: asRise(cost), steps: asRise(steps), latency: asRise(latency) }),
+  });
 }
 
 const tooFewTrials = (k: number): string => `must be at least k (${k}), since pass^k needs k trials of a case`;
@@ -87,8 +98,9 @@ export const gateSchema = gateKeys
   })
   .transform(toSettings);
 
+/** Only up to 1: read as a fraction, `cost: 20` would allow 2000% and switch the test off unnoticed. */
 const orFraction = (quantity: Quantity, unit: string): Quantity =>
-  z.preprocess((x) => (typeof x === "number" && x >= 0 ? `${(100 * x).toFixed(10)}${unit}` : x), quantity);
+  z.preprocess((x) => (typeof x === "number" && x >= 0 && x <= 1 ? `${(100 * x).toFixed(10)}${unit}` : x), quantity);
 
 const canaryLibrary = z.strictObject(fields(orFraction(percentage, "%"), orFraction(points, "pt")));
 const gateLibrary = canaryLibrary.omit({ share: true });

@@ -54,9 +54,9 @@ test("a change no larger than its tolerance never blocks, however sure it is", (
   expect(regressionsOf(compare({ baseline: costing(1), candidate: costing(1.11) }))).toEqual(
     expect.arrayContaining(["all cost", "all steps"]),
   );
-  expect(compare({ baseline: costing(1), candidate: costing(3), tolerance: { cost: "200%", steps: 2 } }).status).toBe(
-    "pass",
-  );
+  expect(
+    compare({ baseline: costing(1), candidate: costing(3), tolerance: { cost: "200%", steps: "200%" } }).status,
+  ).toBe("pass");
   const worse = side("candidate", { pass: 0.8 });
   expect(compare({ baseline, candidate: worse }).status).toBe("regression");
   expect(rowOf(compare({ baseline, candidate: worse, tolerance: { pass: "25pt" } }), "outcome").status).toBe(
@@ -79,6 +79,13 @@ test("an agent that no longer gives up early is judged per passed run", () => {
 test("a few runaway runs block", () => {
   const looping = edited(candidate, (_, i) => i % 16 === 0 && { steps: 16 });
   expect(regressionsOf(compare({ baseline, candidate: looping }))).toContain("all runaways");
+});
+
+test("a bare tolerance above 1 is refused, since it may be meant as a percentage", () => {
+  const dearer = (tolerance) => compare({ baseline, candidate: baseline, tolerance });
+  expect(() => dearer({ cost: 20 })).toThrow("tolerance.cost: 20 has no unit. Write 20%");
+  expect(() => dearer({ steps: 1.2 })).toThrow("tolerance.steps: 1.2 has no unit");
+  expect(rowOf(dearer({ cost: 1 }), "cost").tolerance).toBe(1);
 });
 
 test("latency blocks only if it has a tolerance", () => {
