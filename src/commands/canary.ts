@@ -9,7 +9,7 @@ import { toJsonLines } from "../input/json.js";
 import { counted, excerpt } from "../input/plain.js";
 import { duration } from "../input/quantity.js";
 import { collectGarbageAfter } from "../production/garbage.js";
-import { type Judge, openSampleJudge } from "../production/judged.js";
+import type { JudgeSample } from "../production/judge-sample.js";
 import { droppedOutcomes } from "../production/outcome-warnings.js";
 import { type Reading, readingOf } from "../production/reading.js";
 import { chooseRuns, type Rollout } from "../production/rollout.js";
@@ -17,6 +17,7 @@ import { sampleTraces } from "../production/sample.js";
 import { readTraffic } from "../production/traffic.js";
 import { Unfinished } from "../production/unfinished.js";
 import { Fault } from "../runs/fault.js";
+import type { Suite } from "../suite/suite.js";
 import { timeOf } from "../trace/encodings.js";
 import { STANDARD_INPUT } from "../trace/sources.js";
 import { note } from "./output.js";
@@ -67,14 +68,21 @@ interface Question {
   reading: Reading;
   rollout: Rollout;
   settings: CanarySettings;
-  judge: Judge | undefined;
+  judge: JudgeSample | undefined;
+}
+
+async function judgeOf({ judge, folder }: Suite, note: (text: string) => void): Promise<JudgeSample | undefined> {
+  if (!judge) return undefined;
+  const { openJudgeSample } = await import("../production/judge-sample.js");
+  return openJudgeSample({ settings: judge, folder }, { note });
 }
 
 async function gather({ sources, reading, rollout, judge }: Question) {
   const unfinished = new Unfinished(rollout.versions.baseline);
   const traffic = await readTraffic(sources, reading, { run: (graded) => unfinished.see(graded) });
   const { runs, warnings } = chooseRuns(traffic, rollout, unfinished);
-  const judged = (await judge?.grade(runs, traffic)) ?? [];
+  const trajectoryOf = (traceId: string) => traffic.reopen(traceId)?.trajectory;
+  const judged = (await judge?.grade([...runs.baseline, ...runs.candidate], trajectoryOf)) ?? [];
   const traces = sampleTraces(runs, traffic, reading.block.contents === true);
   return { runs, traces, warnings: [...warnings, ...traffic.warnings, ...droppedOutcomes(runs, reading), ...judged] };
 }
@@ -141,7 +149,7 @@ export async function runCanary(options: CanaryCommandOptions): Promise<GateResu
       `The output folder ${out} holds the input, which the output would replace. Name another with --out.`,
     );
   }
-  const judge = suite && (await openSampleJudge(suite, note));
+  const judge = suite && (await judgeOf(suite, note));
   const contentsOf = suite?.canary?.contents ? () => true : judge?.includes;
   const reading = await readingOf({ suite, by, versions: [stable, options.canary], contentsOf, out, note });
   const { verdict, runs, traces } = await askUntilDecided(

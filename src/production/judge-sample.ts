@@ -1,4 +1,5 @@
 // Has the judge grade a share of production runs.
+import type { Warning } from "../compare/verdict.js";
 import type { CheckResult } from "../grade/check.js";
 import { openJudge } from "../grade/judge.js";
 import { judgeMany } from "../grade/judge-many.js";
@@ -6,49 +7,62 @@ import type { JudgeVersion } from "../grade/judge-schema.js";
 import { rubricOf } from "../grade/judge-trust.js";
 import { counted } from "../input/plain.js";
 import type { ModelContext } from "../model/model.js";
+import type { Run } from "../runs/run.js";
 import { hashFraction } from "../stats/random.js";
 import { maskDeep } from "../trace/mask.js";
 import type { Trajectory } from "../trace/trajectory.js";
 
-export interface JudgedSample {
-  /** By trace id. A run that the judge failed on has its checks as unknown. */
-  checks: Map<string, CheckResult[]>;
-  warnings: { code: string; message: string }[];
-  /** False if a question that can block went unanswered through a fault, so that the verdict must not be a pass. */
-  complete: boolean;
+export interface JudgeSample {
+  /** Whether a trace is in the sample, so that its contents are needed. */
+  includes(traceId: string): boolean;
+  /** Adds the judge's answers to the sampled runs' checks. They stay out of `passed`, since most runs lack them. */
+  grade(runs: readonly Run[], trajectoryOf: (traceId: string) => Trajectory | undefined): Promise<Warning[]>;
+}
+
+type Answer = Pick<CheckResult, "name" | "held" | "advice">;
+
+function addAnswers(run: Run, answers: readonly Answer[]): void {
+  for (const { name, held, advice } of answers) {
+    const group = advice ? "advice" : "checks";
+    run[group] = { ...run[group], [name]: held };
+  }
 }
 
 /** Keep one for a whole command: it remembers its answers, so a waiting canary pays for each run once. */
-export async function openJudgeSample(version: JudgeVersion, context: Omit<ModelContext, "folder">) {
+export async function openJudgeSample(
+  version: JudgeVersion,
+  context: Omit<ModelContext, "folder">,
+): Promise<JudgeSample> {
   const { questions, warnings } = rubricOf(version, version);
   const judge = await openJudge(questions, context);
-  const answered = new Map<string, CheckResult[]>();
+  const answered = new Map<string, readonly Answer[]>();
+  const unknown = questions.map(
+    ({ name, blocks }): Answer => ({ name: `judge:${name}`, held: null, ...(!blocks && { advice: true }) }),
+  );
 
   // By the id alone: not the version, the outcome, or what other runs there are.
   const includes = (traceId: string): boolean => hashFraction(`judge ${traceId}`) < version.settings.sample;
 
-  const unknown = (reason: string | undefined): CheckResult[] =>
-    questions.map(({ name, blocks }) => ({
-      name: `judge:${name}`,
-      held: null,
-      reason,
-      ...(!blocks && { advice: true }),
-    }));
+  return {
+    includes,
+    async grade(runs, trajectoryOf) {
+      const sample = runs.flatMap((run) => {
+        const trajectory = run.trace && !run.error && includes(run.trace) && trajectoryOf(run.trace);
+        return trajectory ? [{ run, trajectory }] : [];
+      });
+      const unanswered = (): Trajectory[] =>
+        sample.map(({ trajectory }) => trajectory).filter(({ traceId }) => !answered.has(traceId));
+      const fresh = unanswered();
+      if (fresh.length > 0) context.note?.(`Judging ${counted(fresh.length, "production run")}.`);
+      const { answers, firstFault } = await judgeMany((trajectory) => judge(maskDeep(trajectory)), fresh);
+      for (const [traceId, results] of answers) answered.set(traceId, results);
+      for (const { run, trajectory } of sample) addAnswers(run, answered.get(trajectory.traceId) ?? unknown);
 
-  async function grade(trajectories: readonly Trajectory[]): Promise<JudgedSample> {
-    const sample = trajectories.filter(({ traceId }) => includes(traceId));
-    const fresh = sample.filter(({ traceId }) => !answered.has(traceId));
-    if (fresh.length > 0) context.note?.(`Judging ${counted(fresh.length, "production run")}.`);
-    const { answers, firstFault: fault } = await judgeMany((run) => judge(maskDeep(run)), fresh);
-    for (const [traceId, results] of answers) answered.set(traceId, results);
-    const missed = sample.filter(({ traceId }) => !answered.has(traceId)).length;
-    const message = `The judge failed on ${missed} of ${counted(sample.length, "sampled run")}. First error: ${fault}`;
-    return {
-      checks: new Map(sample.map(({ traceId }) => [traceId, answered.get(traceId) ?? unknown(fault)])),
-      warnings: missed > 0 ? [...warnings, { code: "judge-fault", message }] : warnings,
-      complete: missed === 0 || !questions.some(({ blocks }) => blocks),
-    };
-  }
-
-  return { includes, grade };
+      const missed = unanswered().length;
+      if (missed === 0) return warnings;
+      const message = `The judge failed on ${missed} of ${counted(sample.length, "sampled run")}. First error: ${firstFault}`;
+      const couldBlock = questions.some(({ blocks }) => blocks);
+      return [...warnings, { code: "judge-fault", message, ...(couldBlock && { preventsPass: true }) }];
+    },
+  };
 }

@@ -167,29 +167,33 @@ test.each([
   expect(error.issues[0].message).toContain(message);
 });
 
-const traffic = Array.from({ length: 200 }, (_, index) => ({
-  ...run,
-  traceId: `t${index}`,
-  input: "I am a@example.com",
-}));
+const traffic = (length) => Array.from({ length }, (_, index) => ({ trace: `t${index}` }));
+const trajectoryOf = (traceId) => ({ ...run, traceId, input: "I am a@example.com" });
 
 test("a fixed share of production is judged once, with personal details masked", async () => {
   const { model, requests } = await chatServer(() => verdictOf(true));
   const sample = await openJudgeSample(version({ model, sample: "25%" }), {});
-  const early = await sample.grade(traffic.slice(0, 100));
-  const { checks, complete } = await sample.grade(traffic);
-  expect([...checks.keys()].slice(0, early.checks.size)).toEqual([...early.checks.keys()]);
-  expect(Math.abs(checks.size - 50)).toBeLessThan(18);
-  expect([requests.length, complete]).toEqual([checks.size, true]);
+  const [early, runs] = [traffic(100), traffic(200)];
+  await sample.grade(early, trajectoryOf);
+  const warnings = await sample.grade(runs, trajectoryOf);
+  expect(runs.slice(0, 100)).toEqual(early);
+  const graded = runs.filter(({ advice }) => advice?.["judge:polite"]).length;
+  expect(Math.abs(graded - 50)).toBeLessThan(18);
+  expect(requests.length).toBe(graded);
+  expect(warnings.map(({ code }) => code)).not.toContain("judge-fault");
   expect(JSON.stringify(requests)).not.toContain("example.com");
 });
 
-test("a judge that is down is soon left alone, and leaves the sample incomplete", async () => {
+test.each([
+  ["prevents a pass if its question can block", ["polite"], "checks", true],
+  ["prevents no pass if its question is advice", [], "advice", undefined],
+])("a judge that is down is soon left alone, and %s", async (_, trusted, group, preventsPass) => {
   const { model, requests } = await chatServer(() => ({ status: 401 }));
-  const sample = await openJudgeSample(version({ model, sample: "100%", trusted: ["polite"] }), {});
-  const { checks, complete, warnings } = await sample.grade(traffic);
-  expect(complete).toBe(false);
-  expect(checks.get("t199")).toMatchObject([{ held: null }]);
-  expect(warnings).toMatchObject([{ code: "judge-fault", message: expect.stringContaining("200 of 200") }]);
+  const sample = await openJudgeSample(version({ model, sample: "100%", trusted }), {});
+  const runs = traffic(200);
+  const fault = (await sample.grade(runs, trajectoryOf)).find(({ code }) => code === "judge-fault");
+  expect(runs.at(-1)[group]).toEqual({ "judge:polite": null });
+  expect(fault.message).toContain("200 of 200");
+  expect(fault.preventsPass).toBe(preventsPass);
   expect(requests.length).toBeLessThan(12);
 });
