@@ -1,5 +1,6 @@
 import type { CheckResult } from "../grade/check.js";
 import type { Run, Side } from "../runs/run.js";
+import { SCORE_EVENT } from "../trace/containers/container.js";
 import type { SpanContext } from "../trace/record.js";
 import type { Attributes, Span } from "../trace/span.js";
 import type { Message } from "../world/customer.js";
@@ -49,7 +50,7 @@ export function label(
   if (run.category !== undefined) root.attributes["passgate.category"] = run.category;
   if (run.error) root.error = run.error.message;
   root.events = results.map(({ name, held, reason }) => ({
-    name: "gen_ai.evaluation.result",
+    name: SCORE_EVENT,
     attributes: {
       "gen_ai.evaluation.name": name,
       "gen_ai.evaluation.score.label": held === null ? "unknown" : held ? "pass" : "fail",

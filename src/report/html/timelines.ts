@@ -3,6 +3,7 @@ import { tryJson } from "../../input/json.js";
 import { excerpt, plainText } from "../../input/plain.js";
 import { whole } from "../../input/whole.js";
 import { countedSpans } from "../../trace/calls.js";
+import { SCORE_EVENT } from "../../trace/containers/container.js";
 import { factsOf, structured } from "../../trace/facts.js";
 import { inputOf, outputOf } from "../../trace/messages.js";
 import { fromOtlp } from "../../trace/otlp.js";
@@ -49,10 +50,7 @@ function timelineOf(spans: Span[]): Timeline {
   const root = tree[0]?.span;
   const checks = spans
     .flatMap((span) => span.events ?? [])
-    .filter(
-      ({ name, attributes }) =>
-        name === "gen_ai.evaluation.result" && attributes["gen_ai.evaluation.score.label"] !== "pass",
-    )
+    .filter(({ name, attributes }) => name === SCORE_EVENT && attributes["gen_ai.evaluation.score.label"] !== "pass")
     .map(({ attributes }) => ({
       name: String(attributes["gen_ai.evaluation.name"]),
       unknown: attributes["gen_ai.evaluation.score.label"] !== "fail",
