@@ -94,6 +94,10 @@ function textCutter(sink: RecordSink): Cutter {
     if (typeof value === "object" && value !== null) {
       bareIds ??= exact !== text;
       sink.record(value, line);
+    } else if (text.includes("}\r{")) {
+      throw new InputError(
+        `${sink.place(line)}: the lines end in a carriage return alone. Save the file with LF or CRLF.`,
+      );
     } else if (ONLY_OPENS.test(text) || (bareIds === undefined && GOES_ON.test(text))) {
       block = { lines: [text], first: line, size: text.length, closed: false };
     } else if (text.trim() !== "") sink.malformed(line, last && text[0] === "{");

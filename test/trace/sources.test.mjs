@@ -122,6 +122,7 @@ describe("damaged input", () => {
     ["a CSV file", "a,b\n1,2\n", /t:1: .*not valid JSON/],
     ["nothing", "", /holds no spans/],
     ["UTF-16", Buffer.from(`\ufeff${lines}`, "utf16le"), /t is UTF-16 text. Save it as UTF-8/],
+    ["lines that end in CR alone", lines.replaceAll("\n", "\r"), /t:1: the lines end in a carriage return alone/],
     ["endless nesting", `${"[".repeat(100_000)}${"]".repeat(100_000)}`, /no format that passgate knows|not valid JSON/],
   ])("a file of %s gets a message that says what was found", async (_, t, message) => {
     const { exitCode, stderr } = await project({ t }).passgate(["traces", "t"]);
