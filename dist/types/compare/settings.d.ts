@@ -1,4 +1,4 @@
-/** A fraction such as 0.05, or the same as a suite writes it: "5%". */
+/** A fraction from 0 to 1 such as 0.05, or the same as a suite writes it: "5%". */
 export type Percentage = number | `${number}%`;
 /** Percentage points of a rate: a fraction such as 0.01, or "1pt". */
 export type Points = number | `${number}pt`;
