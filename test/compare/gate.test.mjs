@@ -125,7 +125,8 @@ test.each([
   [{ concurrency: 0 }, "concurrency"],
   [{ max_trials: 8 }, 'Did you mean "maxTrials"'],
   [{ k: 8, maxTrials: 4 }, "at least k"],
-  [{ falseBlocks: 5 }, "at most 50%"],
+  [{ falseBlocks: 5 }, "5 has no unit. Write 5%"],
+  [{ falseBlocks: 0.6 }, "at most 50%"],
 ])("%j is refused", async (options, message) => {
   await expect(gate({ cases, trial: agent(), ...options })).rejects.toThrow(message);
 });
