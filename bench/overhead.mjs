@@ -13,7 +13,7 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 if (Number.parseInt(process.versions.node, 10) < 24) throw new Error("Run this with Node 24, which promptfoo needs.");
 
 // Node reads this file at every start, which would be charged to whoever starts more processes.
-delete process.env.NODE_EXTRA_CA_CERTS;
+const measuredEnv = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const read = (path) => {
@@ -33,7 +33,7 @@ const megabytes = (pid, file, field) =>
 /** Runs Node with no network but loopback. Watching memory takes time, so it is done in runs of its own. */
 async function measure(args, cwd, { watch = false } = {}) {
   const env = {
-    ...process.env,
+    ...measuredEnv,
     PROMPTFOO_DISABLE_TELEMETRY: "1",
     PROMPTFOO_DISABLE_UPDATE: "1",
     PROMPTFOO_CONFIG_DIR: join(scratch, "home"),
@@ -102,8 +102,7 @@ function gateOn(name, { cases, trials, concurrency, agent = 'export default asyn
 function promptfoo() {
   const home = resolve(".cache/promptfoo");
   const manifest = join(home, "node_modules/promptfoo/package.json");
-  if (!existsSync(manifest))
-    execFileSync("npm", ["install", "--prefix", home, "--ignore-scripts", "promptfoo@0.123"], { stdio: "ignore" });
+  if (!existsSync(manifest)) execFileSync("npm", ["install", "--prefix", home, "--ignore-scripts", "promptfoo@0.123"]);
   const { bin, version } = JSON.parse(read(manifest));
   const provider = (id) =>
     `export default class { id() { return "${id}"; } async callApi() { return { output: "ok" }; } }`;
@@ -162,7 +161,7 @@ const ideal = (320 * 0.2) / 16;
 
 const startOf = (args) => () => {
   const started = performance.now();
-  spawnSync(process.execPath, args);
+  spawnSync(process.execPath, args, { env: measuredEnv });
   return performance.now() - started;
 };
 const [version, bare] = await medians([startOf([cli, "--version"]), startOf(["-e", "0"])], Number, 41);
