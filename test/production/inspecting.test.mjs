@@ -5,7 +5,8 @@ import { project } from "../support/project.mjs";
 import { canaryOf } from "../support/rollouts.mjs";
 import { otlpLines, rollout, runSpans, traceIdOf } from "../support/traffic.mjs";
 
-const PRIVATE = /ana@example|4111|555-0132/;
+// Eight digits of the card, since four turn up in random span ids.
+const PRIVATE = /ana@example|4111[ -]?1111|555-0132/;
 const said = (role, content) => JSON.stringify([{ role, parts: [{ type: "text", content }] }]);
 const personal = {
   tools: [

@@ -62,7 +62,7 @@ test.each(["SIGINT", "SIGKILL"])("after %s the checkout is as it was, and no cop
 });
 
 test("the agent gets no GitHub token, cannot issue a workflow command, and its secrets are in no output", async () => {
-  const secret = 'sk-"live"/9f8e7d6c5b4a39281706';
+  const secret = 'sk-"live"/zq8w7x6k5m4n39281706';
   const body = `
     const key = process.env.SHOP_KEY;
     console.log("::add-mask::x\\n##[error]y " + key + JSON.stringify(process.env));
@@ -84,7 +84,7 @@ test("the agent gets no GitHub token, cannot issue a workflow command, and its s
   const everything = [stdout, stderr, ...Object.values(contentsOf(repo.path("out")))].join("\n");
   expect(everything).toContain("bad key ***");
   expect(everything).toContain("SHOP_KEY");
-  expect(everything).not.toMatch(/9f8e7d|sk-\\*"live|ghs_0123|ALIAS|ACTIONS_RUNTIME|runner-file/);
+  expect(everything).not.toMatch(/zq8w7x|sk-\\*"live|ghs_0123|ALIAS|ACTIONS_RUNTIME|runner-file/);
   expect(stdout + stderr + repo.read("out/logs/candidate.log")).not.toMatch(/^\s*::|##\[/m);
 });
 
