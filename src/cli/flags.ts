@@ -21,6 +21,12 @@ export function withVerdictFlags(command: Command): Command {
     .option("--out <folder>", "receives verdict.json, the runs and the reports (default: under .passgate/)");
 }
 
+export function withStrictFlags(command: Command): Command {
+  return command
+    .option("--strict", "no pass with a warning that could hide a regression (default: the suite's strict)")
+    .option("--no-strict", "let such a warning pass, whatever the suite says");
+}
+
 export async function finishWith(result: GateResult, format: Format): Promise<void> {
   const { printVerdict } = await import("../commands/publish.js");
   printVerdict(result, format);

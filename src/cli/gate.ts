@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { RunOptions } from "../commands/run.js";
-import { collect, finishWith, SUITE, type VerdictFlags, withVerdictFlags } from "./flags.js";
+import { collect, finishWith, SUITE, type VerdictFlags, withStrictFlags, withVerdictFlags } from "./flags.js";
 
 export function addGateCommands(program: Command): void {
   const run = program
@@ -18,7 +18,7 @@ export function addGateCommands(program: Command): void {
     .option("--fill-store", "run only the working tree, and put its trials in the store")
     .option("--shard <I/N>", "run the first look of one share of the cases")
     .option("--merge <folders...>", "take in the shards' output folders, and carry on to the verdict");
-  withVerdictFlags(run).action(async (suite: string | undefined, flags: RunOptions & VerdictFlags) => {
+  withVerdictFlags(withStrictFlags(run)).action(async (suite: string | undefined, flags: RunOptions & VerdictFlags) => {
     const { runGate } = await import("../commands/run.js");
     const result = await runGate({ ...flags, suite });
     if (result) await finishWith(result, flags.format);

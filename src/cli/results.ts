@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { finishWith, type VerdictFlags, wholeNumber, withVerdictFlags } from "./flags.js";
+import { finishWith, type VerdictFlags, wholeNumber, withStrictFlags, withVerdictFlags } from "./flags.js";
 
 export function addResultsCommands(program: Command): void {
-  withVerdictFlags(program.command("compare"))
+  withStrictFlags(withVerdictFlags(program.command("compare")))
     .description("compare two files of recorded results")
     .argument(
       "<baseline>",
@@ -10,7 +10,7 @@ export function addResultsCommands(program: Command): void {
     )
     .argument("<candidate>", "the same, for the new version")
     .option("--k <trials>", "how many trials of a case must all pass, in pass^k (default: 4)", wholeNumber)
-    .option("--suite <suite>", "take the gate: settings from this suite")
+    .option("--suite <suite>", "take gate: and strict: from this suite")
     .action(async (baseline: string, candidate: string, { format, ...flags }: VerdictFlags & { k?: number }) => {
       const { compareFiles } = await import("../commands/compare.js");
       await finishWith(await compareFiles({ baseline, candidate, ...flags }), format);

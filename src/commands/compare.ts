@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { compare } from "../compare/compare.js";
-import { objection, type Warning, withWarnings } from "../compare/verdict.js";
+import { objection, strictly, type Warning, withWarnings } from "../compare/verdict.js";
 import { readResults } from "../runs/results.js";
 import type { Runs, Side } from "../runs/run.js";
 import { Mask } from "../trial/secrets.js";
@@ -15,6 +15,8 @@ export interface CompareFilesOptions {
   /** A suite whose `gate:` settings apply. `k` overrides theirs. */
   suite?: string;
   k?: number;
+  /** Default: as the suite says. */
+  strict?: boolean;
   out?: string;
 }
 
@@ -37,18 +39,11 @@ export async function compareFiles(options: CompareFilesOptions): Promise<GateRe
   const runs = { baseline: baseline.runs, candidate: candidate.runs };
   const verdict = compare({ ...runs, ...suite?.gate, ...(options.k !== undefined && { k: options.k }) });
   const caveats = new Map([...baseline.warnings, ...candidate.warnings].map((warning) => [warning.message, warning]));
-  return publish(
-    outputFolder(options.out, "compare"),
-    {
-      ...withWarnings(
-        verdict,
-        [...sameResults(options, runs), ...swapped(labelsOf(options))],
-        [...verdict.warnings, ...caveats.values()],
-      ),
-      labels: labelsOf(options),
-    },
-    runs,
-  );
+  const labels = labelsOf(options);
+  const doubts = [...sameResults(options, runs), ...swapped(labels)];
+  const warned = { ...withWarnings(verdict, doubts, [...verdict.warnings, ...caveats.values()]), labels };
+  const strict = options.strict ?? suite?.strict;
+  return publish(outputFolder(options.out, "compare"), strict ? strictly(warned) : warned, runs);
 }
 
 /** A steady agent can give the same grades twice, but not the same trace ids or times. One file named twice is meant. */
@@ -62,7 +57,7 @@ function sameResults(files: CompareFilesOptions, { baseline, candidate }: Runs):
 const OLD_NAME = /(?<![a-z])(?:base(?:line)?|main|master|old|before|stable)(?![a-z])/i;
 const NEW_NAME = /(?<![a-z])(?:candidate|change|new|after|pr|head|branch|canary)(?![a-z])/i;
 
-/** It may be meant, as before a rollback, so it does not prevent a pass. */
+/** It may be meant, as before a rollback, so it is no objection. */
 function swapped({ baseline, candidate }: Record<Side, string>): Warning[] {
   const isOnly = (name: string, kind: RegExp, other: RegExp): boolean => kind.test(name) && !other.test(name);
   if (!isOnly(baseline, NEW_NAME, OLD_NAME) || !isOnly(candidate, OLD_NAME, NEW_NAME)) return [];

@@ -1,5 +1,5 @@
 import { repositoryRoot, resolveBaseline } from "../checkout/revision.js";
-import { type Verdict, withWarnings } from "../compare/verdict.js";
+import { strictly, type Verdict, withWarnings } from "../compare/verdict.js";
 import { InputError } from "../input/error.js";
 import { counted } from "../input/plain.js";
 import { suiteChanges } from "../suite/changes.js";
@@ -49,6 +49,8 @@ export interface RunOptions extends Filter {
   merge?: readonly string[] | undefined;
   /** Forgets earlier trials of the same contents. */
   fresh?: boolean | undefined;
+  /** Default: whether either version's suite says so. */
+  strict?: boolean | undefined;
   /** False where nobody chose the baseline, as in the action: comparing a commit with itself is then no pass. */
   sameCodeAllowed?: boolean | undefined;
   /** Added to git's environment when a commit has to be fetched. */
@@ -91,8 +93,11 @@ export async function runGate(options: RunOptions): Promise<GateResult | undefin
     const picked = Boolean(filter.case?.length || filter.category?.length);
     const same = await sameCode(baseline, candidate, options.sameCodeAllowed ?? true);
     const limits = [...(same ? [same] : []), ...(await someCommits(options.baseline, candidate))];
-    const reported = ({ verdict, ...rest }: Outcome): Outcome =>
-      explained({ ...rest, verdict: withWarnings(verdict, limits) }, baseline, candidate);
+    const strict = options.strict ?? (baseline.suite.strict || suite.strict);
+    function reported({ verdict, ...rest }: Outcome): Outcome {
+      const limited = withWarnings(verdict, limits);
+      return explained({ ...rest, verdict: strict ? strictly(limited) : limited }, baseline, candidate);
+    }
     if (same?.preventsPass) return explained({ verdict: refused(baseline.suite, same) }, baseline, candidate);
     if (!picked && nothingChanged(baseline, candidate)) return reported({ verdict: skipped(baseline.suite) });
     requireSecrets(candidate);

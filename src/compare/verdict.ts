@@ -256,6 +256,28 @@ export function withWarnings(verdict: Verdict, warnings: readonly Warning[], kep
   return withoutIdleWait({ ...verdict, ...judged(verdict.claims, [...warnings, ...kept]) });
 }
 
+/** Each may be meant, and may as well hide a regression. Only the user knows, so only `strict` withholds a pass. */
+const DOUBTS: Record<string, ClaimName> = {
+  "some-commits": "versions",
+  "sides-swapped": "versions",
+  "same-results": "versions",
+  "one-sided-cases": "coverage",
+  "cached-results": "coverage",
+  "expectations-changed": "checks",
+  "unknown-critical": "checks",
+};
+
+/** The verdict under `strict`. */
+export function strictly(verdict: Verdict): Verdict {
+  const warnings = verdict.warnings.map((warning) => {
+    const claim = !warning.preventsPass && DOUBTS[warning.code];
+    return claim
+      ? objection(claim, warning.code, `${warning.message} Under strict this is no pass; --no-strict allows it.`)
+      : warning;
+  });
+  return withWarnings(verdict, [], warnings);
+}
+
 /** The verdict with its caller's fuller evidence for claims that hold. It cannot make one hold. */
 export function withGrounds(verdict: Verdict, grounds: Grounds): Verdict {
   const claims = verdict.claims.map((claim) => ({

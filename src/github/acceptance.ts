@@ -13,7 +13,7 @@ import type { Labelling } from "./api.js";
 
 const BROKEN_BASELINE = ["baseline-does-not-start", "baseline-crashes"];
 /** No evidence is missing here. Whether the edit is meant is for a person to say. */
-const EDITED_CHECKS = ["check-loosened", "case-eased", "verify-edited"];
+const EDITED_CHECKS = ["check-loosened", "expectations-changed", "case-eased", "verify-edited"];
 
 /** Keeps the record to about two thirds of a comment. */
 const LONGEST_LIST = 20_000;

@@ -166,10 +166,10 @@ function passed(verdict: Verdict): Headline {
 
 /** What a reader of the first line alone would wrongly take for granted. */
 function limitsOf({ warnings }: Verdict): string[] {
-  return warnings.flatMap(({ code, message }) => {
+  return warnings.flatMap(({ code, message, preventsPass }) => {
     if (code === "same-code") return "Both sides are the same code.";
     if (code === "same-results") return "Both files hold the very same results.";
-    return IN_FIRST_LINE.includes(code) ? excerpt(message) : [];
+    return IN_FIRST_LINE.includes(code) && !preventsPass ? excerpt(message) : [];
   });
 }
 
@@ -179,7 +179,7 @@ export function headline(verdict: Verdict): Headline {
 }
 
 function statusInWords(verdict: Verdict): Headline {
-  if (verdict.skipped) {
+  if (verdict.skipped && verdict.status === "pass") {
     const sentence = ["nothing that the agent depends on has changed, so no trials were run."];
     return { word: "Skipped", sentence, aside: [] };
   }

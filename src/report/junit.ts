@@ -23,7 +23,7 @@ export function verdictJunit(verdict: Verdict): string {
 
   const whole = suite.testCase().className(name).name("verdict");
   const sentence = [headlinePhrase(verdict), ...cautions(verdict, 8)].map(unformatted).join(" ");
-  if (verdict.skipped) whole.skipped();
+  if (verdict.skipped && verdict.status === "pass") whole.skipped();
   if (verdict.status === "regression") whole.failure(sentence, "regression");
   if (verdict.status === "inconclusive") whole.error(sentence, "inconclusive");
 

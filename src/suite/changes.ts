@@ -21,10 +21,12 @@ export function suiteChanges(baseline: RunnableSuite, candidate: RunnableSuite, 
   const changed = [
     ...(["gate", "agent", "judge", "budget", "customer"] as const).flatMap(keysOf),
     ...(repriced.length > added.length ? ["prices"] : []),
+    ...(baseline.strict && !candidate.strict ? ["strict"] : []),
     ...(["store", "embeddings"] as const).filter((block) => !isSameJson(baseline[block], candidate[block])),
     ...changedKeys(baseline.world, candidate.world).map((key) => `world.${key}`),
   ];
-  const waits = (key: string): boolean => /^(gate\.|prices|store|agent\.paths|judge\.(trusted|min_kappa))/.test(key);
+  const waits = (key: string): boolean =>
+    /^(gate\.|prices|strict|store|agent\.paths|judge\.(trusted|min_kappa))/.test(key);
   const [later, atOnce] = [changed.filter(waits), changed.filter((key) => !waits(key))];
   return [
     ...(later.length > 0 ? [`Changes ${later.join(", ")}. The baseline's settings apply until this is merged.`] : []),

@@ -67,6 +67,12 @@ export const suiteSchema = z
     world: worldSchema.optional().describe("Simulated tools and state. Every trial starts from a fresh copy."),
     network: networkSchema.optional(),
     gate: gateSchema.optional().describe("What blocks. On a pull request the baseline's settings apply."),
+    strict: z
+      .boolean()
+      .optional()
+      .describe(
+        "No pass with a warning that could hide a regression, such as expected answers that change with the agent.",
+      ),
     canary: canarySchema.optional(),
     customer: z.strictObject(playedCustomerFields).optional().describe("A model that plays the customer."),
     judge: judgeSchema.optional(),

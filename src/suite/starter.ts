@@ -69,6 +69,9 @@ agent:
 # With network, requests to other hosts are refused. "passgate try" lists those that the agent asks for.
 ${hosts.length > 0 ? `network:\n  allow:${hosts.map((host) => `\n    - "${host}"`).join("")}` : "# network:\n#   allow: [api.openai.com]"}
 
+# No pass where a slip could hide a regression, as when expected answers change together with the agent.
+strict: true
+
 # With a store of trials from the default branch, a change pays only for the model calls that it changes.
 store:
   replay: true

@@ -1,4 +1,4 @@
-// A change that loosens a check must not pass a worse agent by it.
+// A change that edits a check must not pass a worse agent by it.
 import { checkMetric, type RunMetric, scoreMetric, toleranceOf } from "../compare/metrics.js";
 import type { Settings } from "../compare/settings.js";
 import { rulesFrom } from "../compare/settings-schema.js";
@@ -33,20 +33,16 @@ const stratumOf = (losses: CaseLosses, value: (of: Losses) => number): Stratum =
 
 /** The cases that are worse by the old version, if together they clearly are, and it is the edit that hides it. */
 function hiddenDrops(cases: readonly CaseLosses[], { kind }: RunMetric, tolerance: number): string[] {
-  // Where the baseline does worse by the new version, the expectation has moved with the agent.
-  const owed = cases.filter(
-    ({ baseline, candidate }) =>
-      baseline.length > 0 &&
-      candidate.length > 0 &&
-      sumOf(baseline, ({ old, now }) => now - old) <= tolerance * baseline.length,
-  );
-  if (owed.length === 0) return [];
+  if (cases.length === 0) return [];
   const isClear = [byOld, forgiven].every((value) => {
-    const strata = owed.map((losses) => stratumOf(losses, value));
+    const strata = cases.map((losses) => stratumOf(losses, value));
     return differenceOf(strata) > tolerance && (kind === "score" ? scoreTest : rateTest)(strata).worse < CLEAR_P;
   });
-  return isClear ? owed.filter((losses) => differenceOf([stratumOf(losses, byOld)]) > 0).map(({ id }) => id) : [];
+  return isClear ? cases.filter((losses) => differenceOf([stratumOf(losses, byOld)]) > 0).map(({ id }) => id) : [];
 }
+
+const worseIn = (ids: readonly string[]): string =>
+  `by its old version the candidate is worse in ${counted(ids.length, "case")} (${someOf(ids, 3)})`;
 
 export function loosenedChecks(runs: Record<Side, readonly TwiceGraded[]>, settings: Settings = {}): Warning[] {
   const edited = bySide((side) => runs[side].filter(({ former }) => former));
@@ -63,13 +59,26 @@ export function loosenedChecks(runs: Record<Side, readonly TwiceGraded[]>, setti
     if (tolerance === undefined) return [];
     const cases = [...byCase.candidate.keys()]
       .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
-      .map((id) => ({ id, ...bySide((side) => lossesOf(byCase[side].get(id), metric)) }));
-    const ids = hiddenDrops(cases, metric, tolerance);
-    if (ids.length === 0) return [];
-    const message =
-      `The change loosens ${excerpt(metric.name, 80)}, and by its old version the candidate is worse in ` +
-      `${counted(ids.length, "case")} (${someOf(ids, 3)}). ` +
-      "Undo the edit of the check, or if it is meant, merge it first in a pull request of its own.";
-    return [objection("checks", "check-loosened", message)];
+      .map((id) => ({ id, ...bySide((side) => lossesOf(byCase[side].get(id), metric)) }))
+      .filter(({ baseline, candidate }) => baseline.length > 0 && candidate.length > 0);
+    // Where the baseline does worse by the new version, the expectation has moved with the agent.
+    const hasMoved = ({ baseline }: CaseLosses): boolean =>
+      sumOf(baseline, ({ old, now }) => now - old) > tolerance * baseline.length;
+    const byMove = grouped(cases, hasMoved);
+    const loosened = hiddenDrops(byMove.get(false) ?? [], metric, tolerance);
+    const moved = hiddenDrops(byMove.get(true) ?? [], metric, tolerance);
+    const name = excerpt(metric.name, 80);
+    const warnings: Warning[] = [];
+    if (loosened.length > 0) {
+      const fix = "Undo the edit of the check, or if it is meant, merge it first in a pull request of its own.";
+      warnings.push(
+        objection("checks", "check-loosened", `The change loosens ${name}, and ${worseIn(loosened)}. ${fix}`),
+      );
+    }
+    if (moved.length > 0) {
+      const message = `The change edits ${name} together with the agent, and ${worseIn(moved)}. Review the new expectations: they may be copied from wrong answers.`;
+      warnings.push({ code: "expectations-changed", message });
+    }
+    return warnings;
   });
 }
