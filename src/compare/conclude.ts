@@ -1,8 +1,8 @@
 // The verdict on a suite of cases, whether its trials were run or recorded.
 
 import { counted } from "../input/plain.js";
-import type { Runs } from "../runs/run.js";
-import { type Block, runsOf } from "./blocks.js";
+import { bySide, type Runs } from "../runs/run.js";
+import { type Block, runsOf, Table } from "./blocks.js";
 import { pathExamples } from "./examples.js";
 import { type FloorTest, floorWarnings, withFloors } from "./floor.js";
 import { PASS, paired } from "./metrics.js";
@@ -62,7 +62,10 @@ export function conclude(conclusion: Conclusion): Verdict {
         ...doubledWarnings(overall.analysis),
         ...warnings,
         ...floorWarnings(conclusion.floors),
-        ...evidenceWarnings(runs, context),
+        ...evidenceWarnings(
+          bySide((side) => new Table(runs[side])),
+          context,
+        ),
         ...unknownCritical(cases, rules),
         ...unknownAdvisory(rows, rules),
         ...excused(results.map(({ analysis }) => analysis)),

@@ -1,6 +1,7 @@
 // Sources to runs, in two stages: read/ reduces the spans to a compact table, and grade/ makes a run of each trace.
 import type { Warning } from "../compare/verdict.js";
 import { type Run, startOf } from "../runs/run.js";
+import { scratch } from "../stats/sample.js";
 import { mask, nameMasker } from "../trace/mask.js";
 import { expand } from "../trace/read/sources.js";
 import type { Tally } from "../trace/read/tally.js";
@@ -61,13 +62,22 @@ export function notYetSeen(recorded: readonly Run[], hasSpans: (traceId: string)
 
 /** Sorts by start, and then by id. Runs with no time have only the order of the file. */
 export function sortByStart<T extends Pick<Run, "trace">>(runs: T[], startOf: (run: T) => number): void {
-  const startAt = (index: number): number => startOf(runs[index] as T);
-  if (runs.some((run, index) => index > 0 && startOf(run) < startAt(index - 1)))
+  const startsOf = (): Float64Array => {
+    const starts = scratch(runs.length);
+    for (let at = 0; at < runs.length; at++) starts[at] = startOf(runs[at] as T);
+    return starts;
+  };
+  let starts = startsOf();
+  let sorted = 1;
+  while (sorted < runs.length && !((starts[sorted] as number) < (starts[sorted - 1] as number))) sorted++;
+  if (sorted < runs.length) {
     runs.sort((a, b) => startOf(a) - startOf(b));
+    starts = startsOf();
+  }
   // Ids are read only to break ties, and then in order, since a state has them on disk.
   for (let from = 0, to = 1; from < runs.length; from = to++) {
-    while (to < runs.length && startAt(to) === startAt(from)) to++;
-    if (to - from === 1 || !startAt(from)) continue;
+    while (to < runs.length && starts[to] === starts[from]) to++;
+    if (to - from === 1 || !starts[from]) continue;
     const tied = runs.slice(from, to).map((run) => ({ run, id: run.trace ?? "" }));
     tied.sort((a, b) => Number(a.id > b.id) - Number(a.id < b.id));
     for (const [at, { run }] of tied.entries()) runs[from + at] = run;

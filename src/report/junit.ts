@@ -1,7 +1,8 @@
-import junit from "junit-report-builder";
+import { create } from "xmlbuilder";
 import { distinctName } from "../compare/metrics.js";
 import type { Row, Verdict } from "../compare/verdict.js";
 import { excerpt } from "../input/plain.js";
+import { countOf } from "../stats/tally.js";
 import { cautions } from "./cautions.js";
 import { unformatted } from "./document.js";
 import { interval } from "./figures.js";
@@ -16,26 +17,32 @@ function figures(row: Row): string {
 
 /** One test for the verdict and one for each row. Only what blocks fails, so the XML agrees with the exit status. */
 export function verdictJunit(verdict: Verdict): string {
-  // The package's types put the builder under `default`, but it is the module itself.
-  const builder = (junit as unknown as typeof junit.default).newBuilder();
+  const { status, rows } = verdict;
   const name = excerpt(verdict.suite?.name ?? `passgate ${verdict.mode}`);
-  const suite = builder.testSuite().name(name);
+  const isSkipped = status === "pass" && verdict.skipped === true;
+  const counts = {
+    tests: 1 + rows.length,
+    failures: countOf([verdict, ...rows], (one) => one.status === "regression"),
+    errors: Number(status === "inconclusive"),
+    skipped: Number(isSkipped) + countOf(rows, (row) => row.status === "unknown"),
+  };
+  const root = create("testsuites", { encoding: "UTF-8", invalidCharReplacement: "" }).att(counts);
+  const suite = root.ele("testsuite", { name, ...counts });
 
-  const whole = suite.testCase().className(name).name("verdict");
-  const sentence = [headlinePhrase(verdict), ...cautions(verdict, 8)].map(unformatted).join(" ");
-  if (verdict.skipped && verdict.status === "pass") whole.skipped();
-  if (verdict.status === "regression") whole.failure(sentence, "regression");
-  if (verdict.status === "inconclusive") whole.error(sentence, "inconclusive");
+  const whole = suite.ele("testcase", { classname: name, name: "verdict" });
+  const message = [headlinePhrase(verdict), ...cautions(verdict, 8)].map(unformatted).join(" ");
+  if (isSkipped) whole.ele("skipped");
+  if (status !== "pass") whole.ele(status === "regression" ? "failure" : "error", { message, type: status });
 
-  for (const row of verdict.rows) {
+  for (const row of rows) {
     const title = row.name === undefined ? distinctName(row) : `${row.name}: ${distinctName(row)}`;
-    const test = suite.testCase().className(`${name}.${row.scope}`).name(excerpt(title, 500));
+    const test = suite.ele("testcase", { classname: `${name}.${row.scope}`, name: excerpt(title, 500) });
     const location = row.scope === "case" ? verdict.suite?.locations[row.name ?? ""] : undefined;
-    if (location?.file) test.file(excerpt(location.file, 500));
+    if (location?.file) test.att("file", excerpt(location.file, 500));
     if (row.status === "regression")
-      test.failure(unformatted(finding(row, verdict)), "regression").stacktrace(figures(row));
-    else if (row.status === "unknown") test.skipped();
-    else test.standardOutput(figures(row));
+      test.ele("failure", { message: unformatted(finding(row, verdict)), type: row.status }).cdata(figures(row));
+    else if (row.status === "unknown") test.ele("skipped");
+    else test.ele("system-out").cdata(figures(row));
   }
-  return `${builder.build()}\n`;
+  return `${root.end({ pretty: true })}\n`;
 }

@@ -1,3 +1,5 @@
+import { grouped, sumOf } from "../stats/tally.js";
+
 export type Side = "baseline" | "candidate";
 
 export const SIDES: readonly Side[] = ["baseline", "candidate"];
@@ -109,6 +111,29 @@ function byGrade(runs: readonly Run[]): Alike {
 export function alikeIn(runs: readonly Run[]): Alike | undefined {
   if (!gradesIn.has(runs) && runs.at(-1) instanceof RunView) gradesIn.set(runs, byGrade(runs));
   return gradesIn.get(runs);
+}
+
+/** `grouped`, by what the views of one `grade` agree in. The groups then need not be searched for their grades. */
+export function groupedAlike<Key>(runs: readonly Run[], keyOf: (run: Run) => Key): Map<Key, Run[]> {
+  const alike = alikeIn(runs);
+  if (!alike) return grouped(runs, keyOf);
+  const lists = new Map<Key, Run[]>();
+  const homes = new Array<{ list: Run[]; places: Int32Array; next: { row: number }; place: number }>(
+    alike.groups.length,
+  );
+  for (const [key, members] of grouped(alike.groups.entries(), ([, { run }]) => keyOf(run))) {
+    const size = sumOf(members, ([, { count }]) => count);
+    const [list, places, next] = [new Array<Run>(size), new Int32Array(size), { row: 0 }];
+    for (const [place, [group]] of members.entries()) homes[group] = { list, places, next, place };
+    gradesIn.set(list, { groups: members.map(([, group]) => group), places });
+    lists.set(key, list);
+  }
+  for (let row = 0; row < runs.length; row++) {
+    const { list, places, next, place } = homes[alike.places[row] as number] as (typeof homes)[number];
+    places[next.row] = place;
+    list[next.row++] = runs[row] as Run;
+  }
+  return lists;
 }
 
 /** Puts each run's value, which must be the same for views of one `grade`, into a new array of zeros. */

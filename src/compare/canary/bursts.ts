@@ -10,10 +10,12 @@ import type { Rules } from "../settings.js";
 import type { Test } from "../tests.js";
 import { objection, type Warning } from "../verdict.js";
 import { rowsWhere } from "./sampling.js";
-import { categoryOf, type Streams } from "./traffic.js";
+import { categoryOf, type Stream, type Streams } from "./traffic.js";
 
 /** How many units were active in a stretch of time, and how many of their first runs in it failed. */
 interface Window {
+  /** Among the windows of its size, from 0. */
+  index: number;
   units: Record<Side, number>;
   failed: Record<Side, number>;
   /** Its stretch of each side's graded rows. */
@@ -22,27 +24,40 @@ interface Window {
   until: number;
 }
 
+/** The first place in `rows`, from `from` on, whose run came after `time`. */
+function placeAfter({ times }: Stream, rows: Int32Array, time: number, from: number): number {
+  let [low, high] = [from, rows.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((times[rows[middle] as number] as number) > time) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 /**
- * Windows of `size` canary units, of which the last may have fewer. A window takes in every run of its last moment.
- * There are a great many, so one object stands for each in turn.
+ * Of the windows of `size` canary units, those in which over `least` of them failed. Only for these is stable looked
+ * at. The last window may have fewer units, and each takes in every run of its last moment.
  */
 function* windowsOf(
   streams: Streams,
   graded: Record<Side, Int32Array>,
-  size: number,
+  { size, least }: { size: number; least: number },
   seen: Record<Side, Uint32Array>,
 ): Generator<Window> {
+  // There are a great many, so one object stands for each in turn.
   const [units, failed, from, to] = [bySide(() => 0), bySide(() => 0), bySide(() => 0), bySide(() => 0)];
-  const window: Window = { units, failed, from, to, until: 0 };
-  const fillers = (["candidate", "baseline"] as const).map((side) => {
+  const window: Window = { index: 0, units, failed, from, to, until: Number.NEGATIVE_INFINITY };
+  const fill = bySide((side) => {
     const { table, times, units: unitOf } = streams[side];
     const [failures, rows, lastSeenIn] = [table.column(PASS), graded[side], seen[side].fill(0)];
     const full = side === "candidate" ? size : 0;
-    return (number: number): void => {
-      let next = to[side];
+    return (start: number): void => {
+      const number = window.index + 1;
+      let next = start;
       let count = 0;
       let sum = 0;
-      for (from[side] = next; next < rows.length; next++) {
+      for (; next < rows.length; next++) {
         const row = rows[next] as number;
         if ((times[row] as number) > window.until) break;
         if (lastSeenIn[unitOf[row] as number] === number) continue;
@@ -50,14 +65,18 @@ function* windowsOf(
         sum += failures[row] as number;
         if (++count === full) window.until = times[row] as number;
       }
+      from[side] = start;
       to[side] = next;
       units[side] = count;
       failed[side] = sum;
     };
   });
-  for (let number = 1; to.candidate < graded.candidate.length; number++) {
+  for (; to.candidate < graded.candidate.length; window.index++) {
+    const since = window.until;
     window.until = Number.POSITIVE_INFINITY;
-    for (const fill of fillers) fill(number);
+    fill.candidate(to.candidate);
+    if (failed.candidate / units.candidate <= least) continue;
+    fill.baseline(placeAfter(streams.baseline, graded.baseline, since, to.baseline));
     yield window;
   }
 }
@@ -93,14 +112,13 @@ export function bursts(
   // For each unit, the last window that it was in.
   const seen = bySide((side) => new Uint32Array(streams[side].units.length));
   let doubt: Warning | undefined;
+  const least = Math.max(BURSTS.leastRise, rules.tolerance.pass);
   for (const size of BURSTS.windows) {
-    let index = 0;
     const lately = streams.candidate.times[graded.candidate.at(-1 - size) ?? 0] ?? 0;
-    for (const window of windowsOf(streams, graded, size, seen)) {
-      index++;
+    for (const window of windowsOf(streams, graded, { size, least }, seen)) {
       const worseBy = window.failed.candidate / window.units.candidate - window.failed.baseline / window.units.baseline;
-      if (!(worseBy > Math.max(BURSTS.leastRise, rules.tolerance.pass))) continue;
-      const level = rules.falseBlocks * shareOfWindow(index - 1);
+      if (!(worseBy > least)) continue;
+      const level = rules.falseBlocks * shareOfWindow(window.index);
       const p = windowTest(window, streams, graded);
       // A window that is still filling would be a different test at each poll.
       if (p.worse <= level && Number.isFinite(window.until)) {

@@ -112,7 +112,11 @@ export function judgeRollout(given: Runs, rules: Rules): Verdict {
         ...staleData(traffic, rules),
         ...sampledWarning(sampling, streams),
         ...trafficFaults(attempts),
-        ...evidenceWarnings(evidence, context, VERSION_NAMES),
+        ...evidenceWarnings(
+          bySide((side) => streams[side].table),
+          context,
+          VERSION_NAMES,
+        ),
         ...(settled ? waiting.warnings : hiddenHarm(rows, rules.ruleOut)),
         ...(step?.warnings ?? []),
         ...untimedStep(traffic, rules),

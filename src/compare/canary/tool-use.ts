@@ -14,11 +14,12 @@ function callers({ table: { runs }, units }: Stream) {
   let total = 0;
   for (let row = 0; row < runs.length; row++) {
     const run = runs[row] as Run;
-    if (!Array.isArray(run.tools) || crashed(run)) continue;
+    const called = run.tools;
+    if (!Array.isArray(called) || crashed(run)) continue;
     const weight = weightOf(run);
     total += weight;
     (unitWeights[units[row] as number] as number) += weight;
-    for (const tool of run.tools) {
+    for (const tool of called) {
       const entry = tools.get(tool);
       if (!entry) tools.set(tool, { weight, lastRow: row });
       else if (entry.lastRow !== row) {

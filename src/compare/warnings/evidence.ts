@@ -14,8 +14,8 @@ import {
 } from "../../runs/run.js";
 import { exactTest } from "../../stats/permutation.js";
 import { sampleOf } from "../../stats/sample.js";
-import { countOf, sumOf } from "../../stats/tally.js";
-import { type Block, namesIn } from "../blocks.js";
+import { countOf } from "../../stats/tally.js";
+import { type Block, namesIn, type Table } from "../blocks.js";
 import {
   COST,
   type Context,
@@ -81,9 +81,27 @@ export function hopeless({ baseline, candidate }: Runs, names = SIDE_NAMES): War
 const onEachSide = (counts: Counts, names: Names): string =>
   SIDES.map((side) => `${counted(counts[side], `${names[side]} run`)}`).join(" and ");
 
-function figureWarnings(runs: Runs, metric: RunMetric, names: Names): Warning[] {
-  const count = metric.isGrade ? countAlike : countOf;
-  const missing = bySide((side) => count(runs[side], (run: Run) => metric.read(run) === undefined));
+/** A figure over the runs that did not crash: how many lack it, and the sum and the greatest of the others. */
+function summaryOf(table: Table, finished: readonly Run[], metric: RunMetric) {
+  if (metric.isGrade)
+    return { missing: countAlike(finished, (run) => metric.read(run) === undefined), sum: 0, most: 0 };
+  // A crashed run has no amounts.
+  const column = table.column(metric);
+  let [known, sum, most] = [0, 0, 0];
+  for (let row = 0; row < column.length; row++) {
+    const value = column[row] as number;
+    if (Number.isNaN(value)) continue;
+    known++;
+    sum += value;
+    if (value > most) most = value;
+  }
+  return { missing: finished.length - known, sum, most };
+}
+
+type Summaries = Record<Side, ReturnType<typeof summaryOf>>;
+
+function figureWarnings(runs: Runs, metric: RunMetric, summaries: Summaries, names: Names): Warning[] {
+  const missing = bySide((side) => summaries[side].missing);
   const what = metric === PASS ? "whether it passed" : `its ${metric.name}`;
   if (missing.baseline + missing.candidate === 0) return [];
   if (SIDES.every((side) => missing[side] === runs[side].length)) {
@@ -118,10 +136,9 @@ function priceWarning(runs: Runs, names: Names): Warning {
 }
 
 /** A free model costs nothing, but so does one whose usage is no longer counted. */
-function fellToZero({ baseline, candidate }: Runs, { name, kind, read }: RunMetric, names: Names): Warning[] {
-  if (KINDS[kind].scale === "rate" || candidate.length === 0) return [];
-  const before = sumOf(baseline, (run) => read(run) ?? 0) / baseline.length;
-  if (!candidate.every((run) => (read(run) ?? before) < NEXT_TO_NOTHING * before)) return [];
+function fellToZero({ baseline, candidate }: Runs, { name, kind }: RunMetric, of: Summaries, names: Names): Warning[] {
+  if (KINDS[kind].scale === "rate" || candidate.length === 0 || of.candidate.missing > 0) return [];
+  if (!(of.candidate.most < NEXT_TO_NOTHING * (of.baseline.sum / baseline.length))) return [];
   const message = `Every ${names.candidate} run reports its ${name} as 0, or next to it. Check that it is still measured, and in the same unit. If it is right, name it under gate.advisory.`;
   const isFree = kind === "cost" && candidate.every(({ cost }) => cost === 0) && candidate.some(TOKENS.read);
   // A cache can make a reply that much quicker.
@@ -227,7 +244,8 @@ function scoreWarnings(runs: Runs, { rules, repeated }: Context, names: Names): 
 }
 
 /** What is wrong with, or missing from, runs that are evidence. */
-export function evidenceWarnings(runs: Runs, context: Context, names = SIDE_NAMES): Warning[] {
+export function evidenceWarnings(tables: Record<Side, Table>, context: Context, names = SIDE_NAMES): Warning[] {
+  const runs = bySide((side) => tables[side].runs);
   const finished = bySide((side) => runsWhere(runs[side], (run) => !crashed(run)));
   const crashes = bySide((side) => runs[side].length - finished[side].length);
   const warnings = hopeless(runs, names);
@@ -244,7 +262,10 @@ export function evidenceWarnings(runs: Runs, context: Context, names = SIDE_NAME
     ...warnings,
     ...figures
       .filter((metric) => !isAdvisory(metric, context.rules))
-      .flatMap((metric) => [...figureWarnings(finished, metric, names), ...fellToZero(finished, metric, names)]),
+      .flatMap((metric) => {
+        const summaries = bySide((side) => summaryOf(tables[side], finished[side], metric));
+        return [figureWarnings, fellToZero].flatMap((warn) => warn(finished, metric, summaries, names));
+      }),
     ...checkWarnings(finished, context, names),
     ...lostPath(finished, names),
     ...scoreWarnings(finished, context, names),

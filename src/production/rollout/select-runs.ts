@@ -5,7 +5,7 @@ import { objection } from "../../compare/verdict.js";
 import { clearlyMore } from "../../compare/warnings/evidence.js";
 import { counted, excerpt, someOf } from "../../input/plain.js";
 import { hasPassed } from "../../runs/grade.js";
-import { bySide, type Run, SIDES, type Side, startOf } from "../../runs/run.js";
+import { bySide, groupedAlike, type Run, SIDES, type Side, startOf } from "../../runs/run.js";
 import { countOf, grouped, sumOf } from "../../stats/tally.js";
 import type { Traffic } from "../traffic.js";
 import { attributesFound, noRunsMessage } from "../warnings/input.js";
@@ -110,7 +110,8 @@ function where(runs: Run[], holds: (run: Run) => boolean): Run[] {
 export function selectRuns(traffic: Traffic, rollout: Rollout, unfinished: Unfinished) {
   const { versions, since } = rollout;
   const all = since === undefined ? traffic.runs : where(traffic.runs, (run) => !(startOf(run) < since));
-  const served = bySide((side) => where(all, ({ version }) => version === versions[side]));
+  const byVersion = groupedAlike(all, ({ version }) => version);
+  const served = bySide((side) => byVersion.get(versions[side]) ?? []);
   const { hasPartial } = unfinished;
   const runs = hasPartial ? bySide((side) => where(served[side], (run) => !unfinished.inFlight(run))) : served;
   const absent = SIDES.filter((side) => served[side].length === 0).map((side) => excerpt(versions[side], 80));
@@ -137,8 +138,7 @@ export function selectRuns(traffic: Traffic, rollout: Rollout, unfinished: Unfin
     const message = `${counted(lost, "run lacks its", "runs lack their")} outermost span, so spans are being lost, and a crash or a call may be unseen.`;
     warnings.push({ code: "lost-spans", message: `${message} Check the exporter's queue and the Collector.` });
   }
-  const hasOthers = served.baseline.length + served.candidate.length < all.length;
-  const unlabelled = hasOthers ? all.filter(({ version }) => version === undefined) : [];
+  const unlabelled = byVersion.get(undefined) ?? [];
   if (unlabelled.length > 0) {
     const message = `Left out ${counted(unlabelled.length, "run")} without the attribute ${excerpt(rollout.by)}.`;
     // A run that crashes early never gets as far as recording its version.

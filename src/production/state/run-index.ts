@@ -181,19 +181,25 @@ export class RunIndex {
 
 /** Two lines for each row in turn: the JSON of the trace's id, and of the unit. Most are never read. */
 export class Ids {
+  /** Where each line begins, as far as they have been looked for. */
   private readonly starts = [0];
 
-  constructor(private readonly text: string) {
-    for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.starts.push(at + 1);
+  constructor(private readonly text: string) {}
+
+  private startOf(line: number): number {
+    const { text, starts } = this;
+    for (let at = starts[starts.length - 1] as number; starts.length <= line; starts.push(at))
+      at = text.indexOf("\n", at) + 1 || text.length + 1;
+    return starts[line] as number;
   }
 
   get rows(): number {
-    return this.starts.length >> 1;
+    return this.text.split("\n").length >> 1;
   }
 
   jsonAt(row: number, which: 0 | 1): string {
     const line = 2 * row + which;
-    return this.text.slice(this.starts[line], (this.starts[line + 1] ?? this.text.length + 1) - 1);
+    return this.text.slice(this.startOf(line), this.startOf(line + 1) - 1);
   }
 
   at(row: number, which: 0 | 1): string | undefined {

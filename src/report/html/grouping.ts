@@ -1,11 +1,10 @@
 import { failedChecks, hasPassed } from "../../runs/grade.js";
-import { bySide, isFault, type Run, SIDES, type Side } from "../../runs/run.js";
-import { grouped } from "../../stats/tally.js";
+import { bySide, groupedAlike, isFault, type Run, SIDES, type Side } from "../../runs/run.js";
 import { isOutcomeOrPart } from "../metrics.js";
 import type { State } from "./grid-data.js";
 
 export function groupRuns<Key>(runs: Record<Side, Run[]>, keyOf: (run: Run) => Key): Map<Key, Record<Side, Run[]>> {
-  const groups = bySide((side) => grouped(runs[side], keyOf));
+  const groups = bySide((side) => groupedAlike(runs[side], keyOf));
   const keys = SIDES.flatMap((side) => [...groups[side].keys()]);
   return new Map(keys.map((key) => [key, bySide((side) => groups[side].get(key) ?? [])]));
 }
