@@ -128,6 +128,7 @@ test.each([
   ["calls under another key", says("", { actions: [{ do: name }] })],
   ["a call with no name", says("", { tool_calls: [{ id: "1" }] })],
   ["a call written as text", says('<tool_call>{"name": "refund"}</tool_call>')],
+  ["a call as text in Bedrock's or Gemini's part", says([{ text: '<tool_call>{"name": "refund"}</tool_call>' }])],
   ["a call as bare JSON", says(' {"name": "refund", "parameters": {}}')],
   ["a call as in Python", says('[refund(id="A1")]')],
   ["a call after Llama's tag", says('<|python_tag|>refund.call(id="A1")')],

@@ -119,6 +119,7 @@ function resultOf(part: unknown): Item {
 function keyedItems(part: Part): Item[] {
   return Object.entries(part).flatMap(([key, value]) => {
     const kind = bare(key);
+    if (kind === "text" && typeof value === "string" && !part.thought) return partItems(value);
     if (value === null || value === undefined || NO_CALL.test(kind)) return [];
     if (kind === "executablecode") return callOf({ name: "code_execution", input: value }, {});
     return CALL.test(kind) ? callOf(value) : /^(?:toolresult|functionresponse)$/.test(kind) ? resultOf(value) : UNREAD;
