@@ -27,3 +27,13 @@ test("a command's reply survives passgate being stopped for a second", async () 
   const { exitCode, stdout } = await repo.passgate(["try"]);
   expect(exitCode, stdout).toBe(0);
 });
+
+test("a reply that comes in time is no timeout, though passgate is stopped until after it", async () => {
+  const repo = repository({
+    "passgate.yaml":
+      "agent:\n  command: [sh, agent.sh]\n  timeout: 1s\ncases:\n  - { id: a, input: Hi, expect: { reply: { contains: Hello } } }\n",
+    "agent.sh": "(sleep 2; kill -CONT $PPID) &\nkill -STOP $PPID\necho Hello\n",
+  });
+  const { exitCode, stdout } = await repo.passgate(["try"]);
+  expect(exitCode, stdout).toBe(0);
+});
