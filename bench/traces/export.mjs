@@ -59,6 +59,8 @@ export function timed(args) {
   const started = performance.now();
   const { status, stdout, stderr, output } = spawnSync(process.execPath, ["-r", "./usage.cjs", ...args], {
     cwd: scratch,
+    // Node reads this file at every start, which is no work of passgate's.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ["ignore", "pipe", "pipe", "pipe"],
     encoding: "utf8",
   });

@@ -38,8 +38,8 @@ export interface CanaryCommandOptions extends StepOptions {
 
 const SAMPLE_FILE = "traces.jsonl";
 const OUTPUTS = [".", SAMPLE_FILE, "baseline.jsonl", "candidate.jsonl"];
-/** Of each side, by a poll. Writing all that a state holds would take longer than the rest of the poll. */
-const MOST_WRITTEN = 10_000;
+/** Writing all that a large state holds would take longer than the rest of the poll, so it gets a sample of each side. */
+const WRITTEN_BY_POLL = { all: 20_000, sample: 1000 };
 const READINGS = 30;
 const PAUSE_MS = { least: 500, most: 60_000 };
 
@@ -139,7 +139,8 @@ export async function runCanary(options: CanaryCommandOptions): Promise<GateResu
     );
     writeFileSync(join(out, SAMPLE_FILE), toJsonLines(traces));
     const about = suite && { suite: { name: suite.name, path: options.suite ?? "", changes: [], locations: {} } };
-    return await publish(out, { ...verdict, ...about }, runs, poller && MOST_WRITTEN);
+    const isLarge = poller && runs.baseline.length + runs.candidate.length > WRITTEN_BY_POLL.all;
+    return await publish(out, { ...verdict, ...about }, runs, isLarge ? WRITTEN_BY_POLL.sample : undefined);
   } finally {
     await poller?.close();
   }

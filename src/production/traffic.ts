@@ -1,7 +1,6 @@
 // Sources to runs, in two stages: read/ reduces the spans to a compact table, and grade/ makes a run of each trace.
 import type { Warning } from "../compare/verdict.js";
 import { type Run, startOf } from "../runs/run.js";
-import { scratch } from "../stats/sample.js";
 import { mask, nameMasker } from "../trace/mask.js";
 import { expand } from "../trace/read/sources.js";
 import type { Tally } from "../trace/read/tally.js";
@@ -62,22 +61,19 @@ export function notYetSeen(recorded: readonly Run[], hasSpans: (traceId: string)
 
 /** Sorts by start, and then by id. Runs with no time have only the order of the file. */
 export function sortByStart<T extends Pick<Run, "trace">>(runs: T[], startOf: (run: T) => number): void {
-  const startsOf = (): Float64Array => {
-    const starts = scratch(runs.length);
-    for (let at = 0; at < runs.length; at++) starts[at] = startOf(runs[at] as T);
-    return starts;
-  };
-  let starts = startsOf();
-  let sorted = 1;
-  while (sorted < runs.length && !((starts[sorted] as number) < (starts[sorted - 1] as number))) sorted++;
-  if (sorted < runs.length) {
-    runs.sort((a, b) => startOf(a) - startOf(b));
-    starts = startsOf();
-  }
+  let last = Number.NEGATIVE_INFINITY;
+  const isInOrder = runs.every((run) => {
+    const before = last;
+    last = startOf(run);
+    return last > before;
+  });
+  if (isInOrder) return;
+  runs.sort((a, b) => startOf(a) - startOf(b));
   // Ids are read only to break ties, and then in order, since a state has them on disk.
   for (let from = 0, to = 1; from < runs.length; from = to++) {
-    while (to < runs.length && starts[to] === starts[from]) to++;
-    if (to - from === 1 || !starts[from]) continue;
+    const start = startOf(runs[from] as T);
+    while (to < runs.length && startOf(runs[to] as T) === start) to++;
+    if (to - from === 1 || !start) continue;
     const tied = runs.slice(from, to).map((run) => ({ run, id: run.trace ?? "" }));
     tied.sort((a, b) => Number(a.id > b.id) - Number(a.id < b.id));
     for (const [at, { run }] of tied.entries()) runs[from + at] = run;

@@ -1,8 +1,9 @@
 // Sums, counts and groups of any items.
 
-export function sumOf<T>(items: Iterable<T>, value: (item: T) => number): number {
+/** By index, since an iterator is slow in a function that sees lists of every kind. */
+export function sumOf<T>(items: ArrayLike<T>, value: (item: T) => number): number {
   let sum = 0;
-  for (const item of items) sum += value(item);
+  for (let at = 0; at < items.length; at++) sum += value(items[at] as T);
   return sum;
 }
 

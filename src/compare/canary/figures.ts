@@ -1,8 +1,8 @@
 // The figures that a rollout's rows show. Unlike the tests, they cover every run.
 import { bySide, SIDES, weightOf } from "../../runs/run.js";
-import { quantile, scratch, select, tidy } from "../../stats/sample.js";
+import { quantile, select, tidy } from "../../stats/sample.js";
 import { sumOf } from "../../stats/tally.js";
-import { Block, type Column, type Selection, type Table } from "../blocks.js";
+import { Block, type Column, knownValues, type Selection, type Table } from "../blocks.js";
 import { KINDS } from "../metrics.js";
 import { type Figures, stratumFigures } from "../rows.js";
 import type { Row } from "../verdict.js";
@@ -56,16 +56,15 @@ function sumsOf({ table, rows }: Selection, of: Column) {
   return { runs, sum, total };
 }
 
-/** `from`'s values in the rows where `of` is known, of which there are `count`. They last until the next call. */
-function gathered(selections: readonly Selection[], of: Column, from: Column, count: number): Float64Array {
-  const values = scratch(count);
-  let next = 0;
-  for (const { table, rows } of selections) {
-    const [column, source] = [table.column(of), table.column(from)];
-    for (let i = 0; i < rows.length; i++)
-      if (!Number.isNaN(column[rows[i] as number])) values[next++] = source[rows[i] as number] as number;
-  }
-  return values;
+/** The weights of the rows in which a column is known. */
+function weightsIn(selections: readonly Selection[], of: Column): number[] {
+  return selections.flatMap(({ table, rows }) => {
+    const [column, weights] = [table.column(of), table.column(WEIGHT)];
+    return Array.from(
+      rows.filter((row) => !Number.isNaN(column[row])),
+      (row) => weights[row] as number,
+    );
+  });
 }
 
 /** Figures over all the runs of `blocks`, each standing for as many as its sampling weight. */
@@ -80,9 +79,9 @@ export function weightedFigures(blocks: readonly Block[]): Figures {
     if (KINDS[kind].scale !== "amount") return { mean, runs };
     const selections = blocks.map(({ sides }) => sides[side]);
     const isSampled = selections.some(({ table }) => weightsOf(table));
-    const weights = isSampled ? gathered(selections, column, WEIGHT, runs) : undefined;
-    const uneven = weights?.some((weight) => weight !== weights[0]) ? [...weights] : undefined;
-    const values = gathered(selections, column, column, runs);
+    const weights = isSampled ? weightsIn(selections, column) : undefined;
+    const uneven = weights?.some((weight) => weight !== weights[0]) ? weights : undefined;
+    const values = knownValues(selections, column);
     return { mean, p95: uneven ? quantile(values, 0.95, uneven) : select(values, Math.ceil(0.95 * runs) - 1), runs };
   };
 }

@@ -12,14 +12,18 @@ function callers({ table: { runs }, units }: Stream) {
   const tools = new Map<string, { weight: number; lastRow: number }>();
   const unitWeights = scratch(runs.length).fill(0);
   let total = 0;
+  let squares = 0;
   for (let row = 0; row < runs.length; row++) {
     const run = runs[row] as Run;
     const called = run.tools;
     if (!Array.isArray(called) || crashed(run)) continue;
     const weight = weightOf(run);
     total += weight;
-    (unitWeights[units[row] as number] as number) += weight;
-    for (const tool of called) {
+    const unit = units[row] as number;
+    squares += weight * (weight + 2 * (unitWeights[unit] as number));
+    (unitWeights[unit] as number) += weight;
+    for (let at = 0; at < called.length; at++) {
+      const tool = called[at] as string;
       const entry = tools.get(tool);
       if (!entry) tools.set(tool, { weight, lastRow: row });
       else if (entry.lastRow !== row) {
@@ -29,7 +33,7 @@ function callers({ table: { runs }, units }: Stream) {
     }
   }
   // How many equally weighted units would tell as much, if a unit's runs were all alike (Kish 1965).
-  return { tools, total, size: total ** 2 / unitWeights.reduce((sum, weight) => sum + weight ** 2, 0) };
+  return { tools, total, size: total ** 2 / squares };
 }
 
 const inPercent = (share: number): string => `${Math.round(100 * share)}%`;

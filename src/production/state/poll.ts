@@ -12,7 +12,7 @@ import { withoutSecrets } from "../grade/settle.js";
 import { collect } from "../read/collect.js";
 import type { Collector } from "../read/collector.js";
 import { fingerprint } from "../read/fingerprint.js";
-import { collectGarbageAfter } from "../read/heap.js";
+import { collectGarbageAfter, expectShortWork } from "../read/heap.js";
 import type { Source } from "../rollout/ask.js";
 import type { Rollout } from "../rollout/select-runs.js";
 import { type Unfinished, WHOLE } from "../rollout/unfinished.js";
@@ -46,6 +46,8 @@ export class Poller implements Source {
     judge?: JudgeSample,
   ): Promise<Poller> {
     const state = await State.open(folder, settings);
+    // Only a first poll is likely to have much to read.
+    if (state.progress) expectShortWork();
     try {
       return new Poller(state, new StoredRuns(folder, settings), sources, settings, judge);
     } catch (error) {

@@ -69,9 +69,25 @@ export function encoded(about: unknown, entries: readonly Entry[]): Buffer {
 
 export const decoded = <About>(payload: Buffer) => splitBody<Header<About>>(payload);
 
-function spreadNumbers(numbers: Float64Array, at: number, slots: Int32Array, column: Float64Array): void {
-  for (let row = 0; row < slots.length; row++)
-    column[slots[row] as number] = numbers[row * WIDTH.numbers + at] as number;
+/** Copies the value at `at` of each row into the row's slot of a column. */
+function spread<Values extends Float64Array | Int32Array>(rows: Values, at: number, slots: Int32Array, column: Values) {
+  const width = rows.length / slots.length;
+  for (let row = 0; row < slots.length; row++) column[slots[row] as number] = rows[row * width + at] as number;
+}
+
+/** `spread`, through `places`. The slots from `known` on are new, and one that stays 0 takes no memory. */
+function spreadPlaces(
+  rows: Int32Array,
+  at: number,
+  slots: Int32Array,
+  column: Int32Array,
+  { places, known }: { places: number[]; known: number },
+): void {
+  for (let row = 0; row < slots.length; row++) {
+    const stored = rows[row * WIDTH.integers + at] as number;
+    const place = stored === NONE ? 0 : (places[stored] as number);
+    if (place !== 0 || (slots[row] as number) < known) column[slots[row] as number] = place;
+  }
 }
 
 /** Each trace has a slot, which a later grade overwrites. A group is a stretch of the log that was graded together. */
@@ -123,29 +139,33 @@ export class RunIndex {
     const integers = new Int32Array(body, numbers.byteLength);
     const places = shared.map((text) => this.placeOf(text));
     this.makeRoom(this.slots.size + count);
-    // One column at a time, in loops small enough for the processor to fetch ahead.
-    const slots = new Int32Array(count);
+    // One column at a time, in small functions, which a short-lived process has compiled soon enough to gain by it.
     const known = this.slots.size;
-    for (let row = 0; row < count; row++) slots[row] = this.slots.add(numbers[row * WIDTH.numbers] as number);
-    for (let row = 0; row < count; row++) {
-      const slot = slots[row] as number;
+    const slots = this.slotsFor(group, numbers);
+    for (const [at, name] of NUMBERS.entries()) spread(numbers, 1 + at, slots, this[name]);
+    for (const [at, column] of [this.digest, ...COUNTS.map((name) => this[name])].entries())
+      spread(integers, at, slots, column);
+    for (const [at, name] of SHARED.entries())
+      spreadPlaces(integers, 1 + COUNTS.length + at, slots, this[name], { places, known });
+    this.spreadConversations(numbers, slots, known);
+  }
+
+  /** Gives each row the slot of its trace. */
+  private slotsFor(group: number, numbers: Float64Array): Int32Array {
+    const slots = new Int32Array(numbers.length / WIDTH.numbers);
+    const known = this.slots.size;
+    for (let row = 0; row < slots.length; row++) {
+      const slot = this.slots.add(numbers[row * WIDTH.numbers] as number);
       if (slot < known && this.group[slot] !== group) this.link(slot);
       this.group[slot] = group;
       this.row[slot] = row;
+      slots[row] = slot;
     }
-    for (const [at, name] of NUMBERS.entries()) spreadNumbers(numbers, 1 + at, slots, this[name]);
-    for (const [at, column] of [this.digest, ...COUNTS.map((name) => this[name])].entries())
-      for (let row = 0; row < count; row++)
-        column[slots[row] as number] = integers[row * WIDTH.integers + at] as number;
-    for (const [at, name] of SHARED.entries()) {
-      const column = this[name];
-      for (let row = 0; row < count; row++) {
-        const stored = integers[row * WIDTH.integers + 1 + COUNTS.length + at] as number;
-        const place = stored === NONE ? 0 : (places[stored] as number);
-        if (place !== 0 || (slots[row] as number) < known) column[slots[row] as number] = place;
-      }
-    }
-    for (let row = 0; row < count; row++) {
+    return slots;
+  }
+
+  private spreadConversations(numbers: Float64Array, slots: Int32Array, known: number): void {
+    for (let row = 0; row < slots.length; row++) {
       const slot = slots[row] as number;
       const conversation = numbers[(row + 1) * WIDTH.numbers - 1] as number;
       if (slot < known || !Object.is(conversation, this.unit[slot])) this.conversation[slot] = conversation;

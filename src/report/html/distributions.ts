@@ -1,3 +1,4 @@
+import { isEven } from "../../compare/canary/sampling.js";
 import { COST, LATENCY, type RunMetric, STEPS, TOKENS } from "../../compare/metrics.js";
 import type { Verdict } from "../../compare/verdict.js";
 import { bySide, isFault, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
@@ -10,23 +11,15 @@ import { section } from "./blocks.js";
 import { across, chart, rounded, WIDTH } from "./chart.js";
 import { type Content, html } from "./markup.js";
 
-const MOST_RUNS = 10_000;
+const MOST_RUNS = 5000;
 const BINS = 32;
 const BAR_HEIGHT = 56;
 const FLOORS = { baseline: 76, candidate: 154 };
 
 function sample(runs: readonly Run[], { read }: RunMetric) {
-  const values: number[] = [];
-  const all: number[] = [];
-  let isWeighted = false;
-  for (const run of runs) {
-    const value = isFault(run) ? undefined : read(run);
-    if (value === undefined) continue;
-    values.push(value);
-    all.push(weightOf(run));
-    isWeighted ||= run.weight !== undefined;
-  }
-  const weights = isWeighted ? all : undefined;
+  const all = runs.map(read);
+  const values = all.filter((value) => value !== undefined);
+  const weights = isEven(runs) ? undefined : runs.filter((_, at) => all[at] !== undefined).map(weightOf);
   const total = weights ? sumOf(weights, (weight) => weight) : values.length;
   return { values, weights, total, at: (share: number) => quantile(values, share, weights) };
 }
@@ -85,7 +78,7 @@ export function distributionsSection(verdict: Verdict, runs: Record<Side, Run[]>
     const step = Math.ceil(all.length / MOST_RUNS) || 1;
     return Array.from({ length: Math.ceil(all.length / step) }, (_, i) => all[i * step] as Run);
   };
-  const drawn = bySide((side) => spaced(runs[side]));
+  const drawn = bySide((side) => spaced(runs[side]).filter((run) => !isFault(run)));
   const isSample = SIDES.some((side) => runs[side].length > MOST_RUNS);
   const metrics = [COST, TOKENS, STEPS, LATENCY].filter(({ kind }) => overallRow(verdict, kind));
   const charts = metrics.map((metric) => histogram(metric, verdict, drawn));
