@@ -66,6 +66,19 @@ export async function commitsLeftOut(ref: string | undefined, options: GitOption
   return count > 0 ? { count, branch: branch.label } : undefined;
 }
 
+/** The files in which the index differs from HEAD. `edited` has the deleted ones too. */
+export async function uncommitted(options: GitOptions): Promise<Record<"added" | "edited", string[]>> {
+  const list = async (filter: string): Promise<string[]> => {
+    const names = await git(
+      ["diff-index", "--cached", "--name-only", "-z", `--diff-filter=${filter}`, "HEAD", "--"],
+      options,
+    );
+    return names.split("\0").filter(Boolean);
+  };
+  const [added, edited] = await Promise.all([list("A"), list("a")]);
+  return { added, edited };
+}
+
 async function fetchedDefaultBranch(options: GitOptions): Promise<Revision | undefined> {
   const refs = [
     "remotes/origin/HEAD",

@@ -15,7 +15,7 @@ import { refused, skipped } from "../trial/unstarted.js";
 import { refuseCheckoutPaths } from "../trial/versions/checkout-paths.js";
 import { type Baseline, baselineOf, copyCandidate, copyCommit, type Version } from "../trial/versions/copy.js";
 import { checkPaths, nothingChanged } from "../trial/versions/dependencies.js";
-import { sameCode, someCommits, withSetup } from "../trial/versions/difference.js";
+import { partlyTested, sameCode, withSetup } from "../trial/versions/difference.js";
 import { gradingChanges } from "../trial/versions/grading-files.js";
 import { suiteOf } from "../trial/versions/locations.js";
 import { lentEnvFile, parseVariables, withVariables } from "../trial/versions/variables.js";
@@ -92,7 +92,7 @@ export async function runGate(options: RunOptions): Promise<GateResult | undefin
     selectCases([...suite.cases, ...baseline.suite.cases], filter);
     const picked = Boolean(filter.case?.length || filter.category?.length);
     const same = await sameCode(baseline, candidate, options.sameCodeAllowed ?? true);
-    const limits = [...(same ? [same] : []), ...(await someCommits(options.baseline, candidate))];
+    const limits = [...(same ? [same] : []), ...(await partlyTested(options.baseline, baseline, candidate))];
     const strict = options.strict ?? (baseline.suite.strict || suite.strict);
     function reported({ verdict, ...rest }: Outcome): Outcome {
       const limited = withWarnings(verdict, limits);
@@ -109,6 +109,7 @@ export async function runGate(options: RunOptions): Promise<GateResult | undefin
     const result = await gateVersions(session, withSetup(baseline, candidate), candidate, {
       ...filter,
       shard,
+      strict,
       began,
       progress: progressLine(),
     });

@@ -259,12 +259,16 @@ export function withWarnings(verdict: Verdict, warnings: readonly Warning[], kep
 /** Each may be meant, and may as well hide a regression. Only the user knows, so only `strict` withholds a pass. */
 const DOUBTS: Record<string, ClaimName> = {
   "some-commits": "versions",
+  "not-committed": "versions",
+  "edit-on-both-sides": "versions",
   "sides-swapped": "versions",
   "same-results": "versions",
+  "some-cases": "coverage",
   "one-sided-cases": "coverage",
   "cached-results": "coverage",
   "expectations-changed": "checks",
   "unknown-critical": "checks",
+  "fixed-address": "ruled-out",
 };
 
 /** The verdict under `strict`. */

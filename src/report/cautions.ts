@@ -79,7 +79,7 @@ export function notes(verdict: Verdict): Phrase[] {
     ...(verdict.status === "pass" && sizes.length > 0
       ? [["Drops in pass rate that could still be hiding: up to ", ...listed(sizes, 8), "."]]
       : []),
-    ...(verdict.rows.some((row) => row.perPassedRun) ? [[PER_PASSED_RUN]] : []),
+    ...(verdict.rows.some((row) => row.perPassedRun && row.kind !== "latency") ? [[PER_PASSED_RUN]] : []),
     ...verdict.warnings
       .filter((warning) => !isUrgent(warning, verdict) && !IN_FIRST_LINE.includes(warning.code))
       .map((warning) => [excerpt(warning.message, LONGEST_MESSAGE)]),

@@ -28,7 +28,7 @@ export interface Headline {
 }
 
 const SCOPES = ["overall", "category", "case"];
-export const IN_FIRST_LINE = ["some-cases", "some-commits", "sides-swapped"];
+export const IN_FIRST_LINE = ["some-cases", "some-commits", "not-committed", "edit-on-both-sides", "sides-swapped"];
 export const LONGEST_MESSAGE = 700;
 
 export function widestFirst(a: Row, b: Row): number {

@@ -34,7 +34,7 @@ export function sideNames({ labels, mode }: Verdict): Record<Side, string> {
 
 export function failureOf(check: string): Phrase {
   if (check === "outcome") return ["the outcome is wrong"];
-  if (check === "either_version") return ["neither the old checks nor the edited ones pass"];
+  if (check === "either_version") return ["both the old checks and the edited ones fail"];
   const [prefix, ...subject] = check.split(":");
   if (prefix === "guardrail") return ["the guardrail ", named(subject.join(":")), " is triggered"];
   const { failure, tools = [] } = kindNamed(check) ?? {};

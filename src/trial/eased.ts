@@ -23,6 +23,7 @@ import { CLEAR_P } from "./loosened.js";
 import type { Runner } from "./runner.js";
 import { runBatches, type Schedule } from "./schedule/scheduler.js";
 import type { Session } from "./session.js";
+import { editedAdapter, putBack } from "./versions/adapter.js";
 import type { Baseline } from "./versions/copy.js";
 import { editedTools, editsAgent } from "./versions/grading-files.js";
 import { startTarget, type Target } from "./versions/target.js";
@@ -39,6 +40,8 @@ export interface EasedCases {
   /** What the change edits in each, by id. */
   edits: Map<string, string[]>;
   targetOf(side: Side): Promise<Target>;
+  /** The new agent may not fit what was put back. If it then passes nothing at all, that is taken to be why. */
+  mayNotFit?: true;
 }
 
 /** `now` with the values that `old` had. What it only adds stays, since the new agent may need that. */
@@ -77,6 +80,12 @@ function rewrittenTools({ loaded: now }: ToolHost, { loaded: old }: ToolHost): s
 const passRate = (runs: readonly Run[] = []): number =>
   countOf(runs, ({ passed }) => passed) / countOf(runs, (run) => !isFault(run));
 
+/** Where the baseline cannot do the new case, the case has moved with the agent. */
+function movedIn(runs: Runs): (id: string) => boolean {
+  const byCase = bySide((side) => grouped(runs[side], (run) => run.case));
+  return (id) => passRate(byCase.baseline.get(id)) < passRate(byCase.candidate.get(id)) / 2;
+}
+
 /** `runs` are those of the gate, on the cases as they are now. */
 export function easedCases(
   session: Session,
@@ -98,13 +107,12 @@ export function easedCases(
       : undefined;
 
   const byId = new Map(was.cases.map((old) => [old.id, old]));
-  const byCase = bySide((side) => grouped(runs[side], (run) => run.case));
+  const [byCase, hasMoved] = [grouped(runs.candidate, (run) => run.case), movedIn(runs)];
   const sameWorld = isSameJson(was.world.state, is.world.state);
   const edits = new Map<string, string[]>();
   const asTheyWere = cases.flatMap((now) => {
-    const [old, ran = []] = [byId.get(now.id), byCase.candidate.get(now.id)];
-    // Where the baseline cannot do the new case, the case has moved with the agent.
-    if (!old || passRate(byCase.baseline.get(now.id)) < passRate(ran) / 2) return [];
+    const [old, ran = []] = [byId.get(now.id), byCase.get(now.id)];
+    if (!old || hasMoved(now.id)) return [];
     const start = (each: Case): unknown => overlay(each.worldState, each.state);
     const state = sameWorld && isSameJson(old.state, now.state) ? undefined : restored(start(old), start(now));
     const input = restored(old.input, now.input) as Case["input"];
@@ -140,11 +148,27 @@ export function easedCases(
   return { cases: asTheyWere, edits, targetOf };
 }
 
+/** The cases with the baseline's adapter before the new agent. This alters the candidate's copy, so it comes last. */
+export async function withOldAdapter(
+  ...[session, baseline, targets, cases, runs]: Parameters<typeof easedCases>
+): Promise<EasedCases | undefined> {
+  const { version, capture } = targets.candidate;
+  const files = baseline.borrowed ? [] : editedAdapter(baseline, version);
+  const hasMoved = movedIn(runs);
+  const kept = cases.filter(({ id }) => !hasMoved(id));
+  if (files.length === 0 || kept.length === 0) return undefined;
+  putBack(files, baseline, version);
+  const candidate = await startTarget(session, targets.candidate, capture).catch(() => session.signal.throwIfAborted());
+  if (!candidate) return undefined;
+  const edits = new Map(kept.map(({ id }) => [id, files]));
+  return { cases: kept, edits, targetOf: async (side) => ({ ...targets, candidate })[side], mayNotFit: true };
+}
+
 const failed = ({ checks, passed }: Run): boolean => (checks?.[EITHER_VERSION] ?? passed) === false;
 
 /** Runs the cases as they were, into a journal of their own. */
 export async function retestEased(
-  { cases, edits, targetOf }: EasedCases,
+  { cases, edits, targetOf, mayNotFit }: EasedCases,
   runner: Runner,
   schedule: Omit<Schedule, "runner">,
 ): Promise<Warning[]> {
@@ -157,7 +181,9 @@ export async function retestEased(
   const screening = trials([...byId.keys()], ["candidate"], 0, SCREENING_TRIALS);
   const isScreening = ({ trial = 0 }: Run): boolean => trial < SCREENING_TRIALS;
   const inDoubt = (): string[] => {
-    const ids = new Set(runs.candidate.filter((run) => isScreening(run) && failed(run)).map((run) => run.case));
+    const screened = runs.candidate.filter((run) => isScreening(run) && !isFault(run));
+    if (mayNotFit && screened.every(failed)) return [];
+    const ids = new Set(screened.filter(failed).map((run) => run.case));
     return [...byId.keys()].filter((id) => ids.has(id));
   };
   const unfinished = (mostAttempts: number): TrialRequest[] => {

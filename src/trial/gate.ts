@@ -12,7 +12,8 @@ import type { Run, Side } from "../runs/run.js";
 import { mergeGate, type Renames } from "../suite/merge.js";
 import { type Filter, selectCases } from "../suite/select.js";
 import { sentChanges, withoutSent } from "./changes/explain.js";
-import { easedCases, retestEased } from "./eased.js";
+import { sentBy } from "./changes/sent.js";
+import { easedCases, retestEased, withOldAdapter } from "./eased.js";
 import { replaying } from "./replay.js";
 import { openRunner, startVersions } from "./runner.js";
 import { type Progress, runBatches } from "./schedule/scheduler.js";
@@ -27,6 +28,7 @@ import type { Baseline, Version } from "./versions/copy.js";
 import { changedFiles } from "./versions/dependencies.js";
 import { changesNotInEffect, whatRan } from "./versions/difference.js";
 import { unequalVerify } from "./versions/grading-files.js";
+import { fixedAddresses } from "./versions/network.js";
 import { namingUnpriced, runnerWarnings } from "./warnings.js";
 
 export interface GateOptions extends Filter {
@@ -34,6 +36,7 @@ export interface GateOptions extends Filter {
   shard?: Shard | undefined;
   merge?: readonly string[] | undefined;
   fresh?: boolean | undefined;
+  strict?: boolean | undefined;
   began: number;
   progress: Progress;
 }
@@ -144,28 +147,36 @@ export async function gateVersions(
   // The label may accept a baseline that does not start, so that must not hide among its consequences.
   const cause = alone ? stopped : absent;
   const compared = alone ? [alone] : verdict.warnings.filter(({ code }) => code !== cause?.code);
+  const isRecorded = journal.runs.baseline.some((run) => sentBy(run)?.source === "request");
   verdict = withWarnings(
     verdict,
-    [...unseen, ...runnerWarnings(runner, cases, candidate, journal)],
+    [
+      ...unseen,
+      ...runnerWarnings(runner, cases, candidate, journal),
+      ...(isRecorded ? fixedAddresses(baseline, candidate) : []),
+    ],
     [...namingUnpriced(compared, [...journal.runs.baseline, ...journal.runs.candidate]), ...(cause ? [cause] : [])],
   );
   verdict = withGrounds(verdict, { versions: whatRan(baseline, candidate) });
   const isStale = verdict.warnings.some(({ code }) => code === "stale-store");
   const allRuns = { ...journal.runs, baseline: [...journal.runs.baseline, ...(isStale ? [] : stored)] };
   if (verdict.status === "pass") verdict = withWarnings(verdict, understated(allRuns, settings));
-  const eased =
-    verdict.status === "pass" &&
-    targets.baseline &&
-    easedCases(session, baseline, { ...targets, baseline: targets.baseline }, cases, allRuns);
-  let retest: Journal | undefined;
-  if (eased) {
-    session.note(`Trying the edited cases as they were: ${someOf([...eased.edits.keys()])}.`);
-    retest = new Journal(session.out, digest([key, eased.cases.map(({ at: _, ...rest }) => rest)]), { fresh });
-    retest.countPaidIn(journal);
+  let paidIn = journal;
+  for (const undo of options.strict ? [easedCases, withOldAdapter] : [easedCases]) {
+    if (verdict.status !== "pass" || !targets.baseline) break;
+    const eased = await undo(session, baseline, { ...targets, baseline: targets.baseline }, cases, allRuns);
+    if (!eased) continue;
+    const edits = [...new Set([...eased.edits.values()].flat())];
+    session.note(`Trying ${counted(eased.cases.length, "case")} without the edit of ${someOf(edits)}.`);
+    const retest = new Journal(session.out, digest([key, edits, eased.cases.map(({ at: _, ...rest }) => rest)]), {
+      fresh,
+    });
+    retest.countPaidIn(paidIn);
+    paidIn = retest;
     const schedule = { journal: retest, budget, began, signal: session.signal, progress };
     verdict = withWarnings(verdict, await retestEased(eased, runner, schedule));
   }
-  verdict.spent = (retest ?? journal).paid;
+  verdict.spent = paidIn.paid;
   Object.assign(verdict, sentChanges(runner, journal.runs, { out: session.out, stored, targets }));
   try {
     if (isStale) store?.discard(stored);

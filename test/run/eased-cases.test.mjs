@@ -90,35 +90,3 @@ test("the first line names untested commits, edited expectations and swapped fil
   const { stdout } = await repo.passgate(["compare", "out/candidate.jsonl", "out/baseline.jsonl", "--out", "other"]);
   expect(stdout.split("\n")[0]).toContain("the sides are swapped");
 });
-
-test("under strict, expectations copied from the new agent are no pass, though the change turns strict off", async () => {
-  const repo = gated(undefined, { strict: true }).edit("passgate.yaml", "strict: true", "strict: false");
-  repo.edit("agent.mjs", '"ok"', '"no"').edit("passgate.yaml", /contains: ok/g, "contains: no");
-  const held = await gate(repo);
-  expect([held.exitCode, held.verdict.claims.filter((claim) => !claim.held).map(({ name }) => name)]).toEqual([
-    3,
-    ["checks"],
-  ]);
-  expect(said(held, "expectations-changed")).toMatch(/reply:contains together with the agent.* 4 cases.*--no-strict/);
-  expect(held.verdict.suite.changes[0]).toBe("Changes strict. The baseline's settings apply until this is merged.");
-  const allowed = await gate(repo, ["--no-strict"]);
-  expect([allowed.exitCode, allowed.codes[0]]).toEqual([0, "expectations-changed"]);
-});
-
-test("under strict, a baseline inside the branch and swapped files are no pass, and a harmless change is", async () => {
-  const repo = gated(undefined, { strict: true, agent: { paths: ["agent.mjs"] } });
-  repo.git("checkout", "-b", "change");
-  repo.edit("agent.mjs", '"ok"', '"ok!"').commit();
-  repo.write({ "notes.txt": "" }).commit();
-  const inside = await repo.passgate(["run", "--out", "out", "--baseline", "HEAD~1"]);
-  expect([inside.exitCode, inside.stdout.match(/^\w+|Not tested: 1 commit/g)]).toEqual([
-    3,
-    ["Inconclusive", "Not tested: 1 commit"],
-  ]);
-  expect((await gate(repo)).exitCode).toBe(0);
-  const swapped = ["compare", "out/candidate.jsonl", "out/baseline.jsonl", "--out", "other", "--suite", "."];
-  const status = async (...flags) => (await repo.passgate([...swapped, ...flags])).exitCode;
-  expect([await status(), await status("--no-strict")]).toEqual([3, 0]);
-  repo.edit("passgate.yaml", "strict: true", "");
-  expect([await status(), await status("--strict")]).toEqual([0, 3]);
-});

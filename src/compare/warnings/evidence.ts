@@ -277,7 +277,10 @@ export function faultWarnings(attempts: Runs, consequence: string | undefined, n
   const faults = bySide((side) => countAlike(attempts[side], isFault));
   if (faults.baseline + faults.candidate === 0) return [];
   const count = `${onEachSide(faults, names)} failed through no fault of the agent, and count against neither side.`;
-  const error = firstError(faults.candidate > 0 ? attempts.candidate : attempts.baseline, isFault);
+  const isOwn = exceeds(faults, sizesOf(attempts));
+  const error =
+    (isOwn ? ` The ${names.candidate} has clearly more of them, so the change may be the cause.` : "") +
+    firstError(faults.candidate > 0 ? attempts.candidate : attempts.baseline, isFault);
   return [
     consequence
       ? objection("coverage", "faults", `${count} ${consequence}${error}`)

@@ -1,5 +1,5 @@
 // The claim `versions`: that the sides differ, and that whatever differs between them was in effect.
-import { commitOf, commitsLeftOut } from "../../checkout/revision.js";
+import { commitOf, commitsLeftOut, uncommitted } from "../../checkout/revision.js";
 import { objection, type Warning } from "../../compare/verdict.js";
 import { counted, someOf } from "../../input/plain.js";
 import type { Side } from "../../runs/run.js";
@@ -7,7 +7,8 @@ import { routesTo } from "./checkout-paths.js";
 import type { Baseline, Version } from "./copy.js";
 import { changedFiles, relevantChanges } from "./dependencies.js";
 import { changedDependencies, installs } from "./manifests.js";
-import { editsNotRun } from "./old-code.js";
+import { editsNotRun, editsOnBothSides } from "./old-code.js";
+import { agentCode } from "./references.js";
 import { changedVariables } from "./variables.js";
 
 const addressOf = ({ suite, variables }: Version, side: Side): string | undefined =>
@@ -37,11 +38,42 @@ export async function sameCode(baseline: Baseline, candidate: Version, allowed: 
 }
 
 /** A baseline inside the branch holds part of the change, which is then not tested. */
-export async function someCommits(ref: string | undefined, { checkout }: Version): Promise<Warning[]> {
+async function someCommits(ref: string | undefined, { checkout }: Version): Promise<Warning[]> {
   const left = await commitsLeftOut(ref, { cwd: checkout });
   if (!left) return [];
   const message = `Not tested: ${counted(left.count, "commit")} that ${ref} has and ${left.branch} lacks.`;
   return [{ code: "some-commits", message }];
+}
+
+/** The working tree is tested, but commits are merged. Work in progress is no slip, so only two patterns count. */
+async function notCommitted(baseline: Baseline, candidate: Version): Promise<Warning[]> {
+  const inCopy = { cwd: candidate.root };
+  const head = await commitOf("HEAD", inCopy);
+  if (baseline.borrowed || !head || head === baseline.revision.commit) return [];
+  const files = await uncommitted(inCopy);
+  const ofAgent = (file: string): boolean => agentCode(candidate).has(file);
+  const edited = files.edited.filter(ofAgent);
+  const undone = edited.filter((file) => candidate.files.get(file) === baseline.files.get(file));
+  // The rest of the agent is committed, as after git commit -a.
+  const forgotten = edited.length === 0 ? files.added.filter(ofAgent) : [];
+  const found: [files: string[], told: string][] = [
+    [undone, "undoes what this branch's commits change in"],
+    [forgotten, "has files of the agent that this branch's commits lack:"],
+  ];
+  return found.flatMap(([files, told]) => {
+    const message = `The working tree, which was tested, ${told} ${someOf(files)}. Commit that, or test the commits alone.`;
+    return files.length > 0 ? [{ code: "not-committed", message }] : [];
+  });
+}
+
+/** Signs that what was compared is not all that a merge would change. `ref` is the baseline as the user named it. */
+export async function partlyTested(
+  ref: string | undefined,
+  baseline: Baseline,
+  candidate: Version,
+): Promise<Warning[]> {
+  const found = await Promise.all([someCommits(ref, candidate), notCommitted(baseline, candidate)]);
+  return [...found.flat(), ...editsOnBothSides(baseline, candidate)];
 }
 
 /** The changed lockfiles and manifests that this side would not install. */

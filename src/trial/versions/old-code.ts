@@ -1,5 +1,6 @@
-// Edits that the candidate's trials pass by, since it still runs what they replace.
+// Edits that the trials pass by: the candidate still runs what they replace, or the baseline already has their effect.
 import { basename } from "node:path";
+import type { Warning } from "../../compare/verdict.js";
 import { excerpt, someOf } from "../../input/plain.js";
 import type { Baseline, Version } from "./copy.js";
 import { relevantChanges } from "./dependencies.js";
@@ -20,6 +21,26 @@ function defaultsIn(version: Version, files: readonly string[]): Map<string, Set
     }
   }
   return defaults;
+}
+
+/** The variables whose default the change edits, and that `side` has set to a default that only `of` has. */
+function setToDefault(baseline: Baseline, candidate: Version, side: Version, of: Version): string[] {
+  const files = relevantChanges(baseline, candidate).filter(
+    (file) => SOURCE.test(file) && baseline.files.has(file) && agentCode(candidate).has(file),
+  );
+  const [own, other] = [defaultsIn(of, files), defaultsIn(of === baseline ? candidate : baseline, files)];
+  return [...other].flatMap(([name, values]) => {
+    const value = side.variables?.[name] ?? process.env[name];
+    return value && own.get(name)?.has(value) && !values.has(value) ? name : [];
+  });
+}
+
+/** It may be meant, where production has long had that value. */
+export function editsOnBothSides(baseline: Baseline, candidate: Version): Warning[] {
+  return setToDefault(baseline, candidate, baseline, candidate).map((name) => ({
+    code: "edit-on-both-sides",
+    message: `The change gives ${name} a new default, but the baseline had that variable set to the same value, so the two were not compared. Unset it.`,
+  }));
 }
 
 /** A sentence for each. */
@@ -53,14 +74,9 @@ export function editsNotRun(baseline: Baseline, candidate: Version): string[] {
       );
   }
 
-  const running = edited.filter((file) => after.has(file));
-  const [old, now] = [defaultsIn(baseline, running), defaultsIn(candidate, running)];
-  for (const [name, values] of now) {
-    const value = candidate.variables?.[name] ?? process.env[name];
-    if (value && old.get(name)?.has(value) && !values.has(value))
-      found.push(
-        `The change gives ${name} a new default, but that variable is set to the old one, so the candidate ran with that. Unset it, or give each side its own value with agent.env.`,
-      );
-  }
+  for (const name of setToDefault(baseline, candidate, candidate, baseline))
+    found.push(
+      `The change gives ${name} a new default, but that variable is set to the old one, so the candidate ran with that. Unset it, in the suite's agent.env or env_file, or where passgate runs.`,
+    );
   return found;
 }
