@@ -84,6 +84,8 @@ interface Alike {
 }
 /** Undefined for a list of plain runs. */
 export declare function alikeIn(runs: readonly Run[]): Alike | undefined;
+/** `grouped`, by what the views of one `grade` agree in. The groups then need not be searched for their grades. */
+export declare function groupedAlike<Key>(runs: readonly Run[], keyOf: (run: Run) => Key): Map<Key, Run[]>;
 /** Puts each run's value, which must be the same for views of one `grade`, into a new array of zeros. */
 export declare function fillAlike<Column extends Float32Array | Int32Array>(column: Column, runs: readonly Run[], read: (run: Run) => number): Column;
 /** Visits each run, but of views with one `grade` only the first, with how many they are. */

@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{decodeOtlp,fromOtlp,readOtlp,toOtlp}from"./chunk-G5J4ZHY6.js";import"./chunk-7TSEZMPU.js";import"./chunk-S3MMFFMH.js";import"./chunk-IGWAZFGX.js";import"./chunk-BMWNEUHJ.js";import"./chunk-6T75EZJH.js";import"./chunk-SORVOMMK.js";export{decodeOtlp,fromOtlp,readOtlp,toOtlp};
