@@ -261,20 +261,23 @@ const DOUBTS: Record<string, ClaimName> = {
   "some-commits": "versions",
   "not-committed": "versions",
   "edit-on-both-sides": "versions",
+  "other-code-ships": "versions",
   "sides-swapped": "versions",
   "same-results": "versions",
   "some-cases": "coverage",
   "one-sided-cases": "coverage",
   "cached-results": "coverage",
   "expectations-changed": "checks",
+  "cases-in-agent": "checks",
   "unknown-critical": "checks",
   "fixed-address": "ruled-out",
 };
 
-/** The verdict under `strict`. */
+/** The verdict under `strict`. Only a pass is changed, so a doubt that objects is all that stands in the way of one. */
 export function strictly(verdict: Verdict): Verdict {
+  if (verdict.status !== "pass") return verdict;
   const warnings = verdict.warnings.map((warning) => {
-    const claim = !warning.preventsPass && DOUBTS[warning.code];
+    const claim = DOUBTS[warning.code];
     return claim
       ? objection(claim, warning.code, `${warning.message} Under strict this is no pass; --no-strict allows it.`)
       : warning;

@@ -13,7 +13,16 @@ import type { Labelling } from "./api.js";
 
 const BROKEN_BASELINE = ["baseline-does-not-start", "baseline-crashes"];
 /** No evidence is missing here. Whether the edit is meant is for a person to say. */
-const EDITED_CHECKS = ["check-loosened", "expectations-changed", "case-eased", "verify-edited"];
+const EDITED_CHECKS = ["check-loosened", "case-eased", "verify-edited"];
+/** Nor with these, which only `strict` raises, and which a pull request could not otherwise get past. */
+const DOUBTED_EDITS = [
+  "expectations-changed",
+  "cases-in-agent",
+  "unknown-critical",
+  "fixed-address",
+  "other-code-ships",
+  "edit-on-both-sides",
+];
 
 /** Keeps the record to about two thirds of a comment. */
 const LONGEST_LIST = 20_000;
@@ -50,14 +59,14 @@ export function shortHash(...parts: unknown[]): string {
 export function findingsOf({ status, claims, rows, warnings, totals }: Verdict): Finding[] {
   const candidateWorks = totals.candidate.crashes < totals.candidate.runs / 2;
   const brokenBaseline = candidateWorks && warnings.some(({ code }) => BROKEN_BASELINE.includes(code));
+  const objections = warnings.filter(({ preventsPass }) => preventsPass);
   const onlyEditedChecks =
     claims.every(({ name, held }) => held || name === "checks") &&
-    warnings.every(({ code, preventsPass }) => !preventsPass || EDITED_CHECKS.includes(code));
-  if (status === "pass" || (status === "inconclusive" && !brokenBaseline && !onlyEditedChecks)) return [];
-  return [
-    ...warnings.filter(({ preventsPass }) => preventsPass),
-    ...rows.filter((row) => row.status === "regression").toSorted(widestFirst),
-  ];
+    objections.every(({ code }) => EDITED_CHECKS.includes(code));
+  const onlyDoubts = objections.length > 0 && objections.every(({ code }) => DOUBTED_EDITS.includes(code));
+  if (status === "pass" || (status === "inconclusive" && !brokenBaseline && !onlyEditedChecks && !onlyDoubts))
+    return [];
+  return [...objections, ...rows.filter((row) => row.status === "regression").toSorted(widestFirst)];
 }
 
 function keyOf(finding: Finding): string {

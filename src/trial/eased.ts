@@ -23,7 +23,7 @@ import { CLEAR_P } from "./loosened.js";
 import type { Runner } from "./runner.js";
 import { runBatches, type Schedule } from "./schedule/scheduler.js";
 import type { Session } from "./session.js";
-import { editedAdapter, putBack } from "./versions/adapter.js";
+import { adapterEdits, putBack } from "./versions/adapter.js";
 import type { Baseline } from "./versions/copy.js";
 import { editedTools, editsAgent } from "./versions/grading-files.js";
 import { startTarget, type Target } from "./versions/target.js";
@@ -148,19 +148,23 @@ export function easedCases(
   return { cases: asTheyWere, edits, targetOf };
 }
 
-/** The cases with the baseline's adapter before the new agent. This alters the candidate's copy, so it comes last. */
+/** The cases with the baseline's adapter and variables before the new agent. This alters the candidate's copy, so it comes last. */
 export async function withOldAdapter(
   ...[session, baseline, targets, cases, runs]: Parameters<typeof easedCases>
 ): Promise<EasedCases | undefined> {
   const { version, capture } = targets.candidate;
-  const files = baseline.borrowed ? [] : editedAdapter(baseline, version);
+  const { files, variables } = adapterEdits(baseline, version);
+  const edited = [...files, ...variables.map((name) => `agent.env.${name}`)];
   const hasMoved = movedIn(runs);
   const kept = cases.filter(({ id }) => !hasMoved(id));
-  if (files.length === 0 || kept.length === 0) return undefined;
+  if (edited.length === 0 || kept.length === 0) return undefined;
   putBack(files, baseline, version);
-  const candidate = await startTarget(session, targets.candidate, capture).catch(() => session.signal.throwIfAborted());
+  const env = Object.fromEntries(Object.entries(targets.candidate.env).filter(([name]) => !variables.includes(name)));
+  const candidate = await startTarget(session, { ...targets.candidate, env }, capture).catch(() =>
+    session.signal.throwIfAborted(),
+  );
   if (!candidate) return undefined;
-  const edits = new Map(kept.map(({ id }) => [id, files]));
+  const edits = new Map(kept.map(({ id }) => [id, edited]));
   return { cases: kept, edits, targetOf: async (side) => ({ ...targets, candidate })[side], mayNotFit: true };
 }
 

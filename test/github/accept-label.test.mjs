@@ -154,3 +154,15 @@ test("a rate limit is waited out, unless it lasts too long", { tags: "long" }, a
   expect(await gate(dearer(2))).toBe(1);
   expect(gate.last.log).toMatch(/Could not read the labels: You have exceeded a secondary rate limit\.+ The report/);
 });
+
+test("the label accepts what strict doubts, but not beside missing evidence", async () => {
+  const { api, gate, workspace, comment } = await setUp({ suite: "suite.yaml" });
+  const suite = (ruleOut) => `strict: true\ngate: { critical: [must_not_call:typo], rule_out: ${ruleOut} }\n`;
+  workspace.write({ "suite.yaml": suite("10pt") });
+  expect(await gate()).toBe(1);
+  expect(comment()).toMatch(/Under strict this is no pass.*add the label/s);
+  api.addLabel(LABEL);
+  expect(await gate()).toBe(0);
+  workspace.write({ "suite.yaml": suite("0.1pt") });
+  expect(await gate()).toBe(1);
+});

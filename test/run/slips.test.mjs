@@ -110,3 +110,37 @@ test("a baseline inside the branch and swapped files are no pass, and a harmless
   repo.edit("passgate.yaml", "strict: true", "");
   expect([await status(), await status("--strict")]).toEqual([0, 3]);
 });
+
+test("a switch that only the suite sets is no pass, and a harmless variable is", async () => {
+  const repo = gated(undefined, { strict: true, agent: { env: { KEPT: "1" } }, cases: casesOf(3) });
+  repo.edit("passgate.yaml", "KEPT:", 'LEGACY: "1"\n    KEPT:');
+  expect(objections(await gate(repo.edit("agent.mjs", '"ok"', '"ok!"')))).toEqual([0]);
+  repo.edit("agent.mjs", '"ok!"', 'process.env.LEGACY || task.case !== "c1" ? "ok" : "no"');
+  expect(objections(await gate(repo))).toEqual(heldBy(/^case-eased: The change edits agent.env.LEGACY.*\(c1\)/));
+});
+
+test("code or settings that ship without being tested, and cases copied into the agent, are no pass", async () => {
+  const cases = casesOf(3).map((one) => ({ ...one, input: `Where is the order ${one.id}?` }));
+  const server = 'import "./src/core.mjs";\n';
+  const files = { "src/core.mjs": "", "server.mjs": server, "config/test.json": "{}", "config/production.json": "{}" };
+  const suite = { strict: true, agent: { env: { NODE_ENV: "test" } }, cases };
+  const repo = gated('await import("./src/core.mjs");\nreturn "ok";', suite, files);
+  repo.write({ "server.mjs": 'import "./routes.mjs";\n', "routes.mjs": server });
+  expect(objections(await gate(repo)), "the import has only moved").toEqual([0]);
+  repo.write({ "routes.mjs": 'import "./src/rewrite.mjs";\n', "config/production.json": '{ "days": 90 }' });
+  repo.write({ "src/core.mjs": `export const examples = ${JSON.stringify(cases.map(({ input }) => input))};\n` });
+  expect(objections(await gate(repo))).toEqual([
+    3,
+    expect.stringMatching(
+      /^other-code-ships: server.mjs no longer names src\/core.* config\/production.json is edited/,
+    ),
+    expect.stringMatching(/^cases-in-agent: .* 3 cases or more into src\/core.mjs/),
+  ]);
+});
+
+test("a committed .env that keeps a script's old default is no pass", async () => {
+  const script = `[ -f .env ] && . ./.env\necho ok \${MODEL:-large}\n`;
+  const repo = adapted({ command: "sh agent.sh" }, { "agent.sh": script }).edit("agent.sh", "large", "small");
+  repo.write({ ".env": "MODEL=large\n" });
+  expect(objections(await gate(repo))).toEqual(heldBy(/^edit-not-run: The change gives MODEL a new default/));
+});

@@ -7,6 +7,7 @@ import { routesTo } from "./checkout-paths.js";
 import type { Baseline, Version } from "./copy.js";
 import { changedFiles, relevantChanges } from "./dependencies.js";
 import { changedDependencies, installs } from "./manifests.js";
+import { notShipped } from "./not-shipped.js";
 import { editsNotRun, editsOnBothSides } from "./old-code.js";
 import { agentCode } from "./references.js";
 import { changedVariables } from "./variables.js";
@@ -73,7 +74,7 @@ export async function partlyTested(
   candidate: Version,
 ): Promise<Warning[]> {
   const found = await Promise.all([someCommits(ref, candidate), notCommitted(baseline, candidate)]);
-  return [...found.flat(), ...editsOnBothSides(baseline, candidate)];
+  return [...found.flat(), ...editsOnBothSides(baseline, candidate), ...notShipped(baseline, candidate)];
 }
 
 /** The changed lockfiles and manifests that this side would not install. */

@@ -59,7 +59,7 @@ const AS_DEFAULT = /\b(?:env|environ|getenv)\b/;
 /** Without `network`, only the calls that follow a base URL from the environment are recorded. */
 export function fixedAddresses(baseline: Version, candidate: Version): Warning[] {
   if (candidate.suite.network) return [];
-  const changed = changedFiles(baseline, candidate).filter((file) => SOURCE.test(file));
+  const changed = changedFiles(baseline, candidate).filter((file) => !candidate.dataFiles.includes(file));
   const addressesIn = (version: Version, file: string): string[] =>
     (agentCode(version).has(file) ? textOf(version, file).split("\n") : [])
       .filter((line) => !AS_DEFAULT.test(line))
