@@ -199,7 +199,7 @@ export type Findings = Omit<Verdict, "format" | "status" | "claims" | "totals"> 
 export declare function verdictOf({ attempts, warnings: raised, ...findings }: Findings, grounds: Grounds): Verdict;
 /** The verdict with what only its caller knows, such as how the runs were made or read. It can only lose a pass. */
 export declare function withWarnings(verdict: Verdict, warnings: readonly Warning[], kept?: Warning[]): Verdict;
-/** The verdict under `strict`. */
+/** The verdict under `strict`. Only a pass is changed, so a doubt that objects is all that stands in the way of one. */
 export declare function strictly(verdict: Verdict): Verdict;
 /** The verdict with its caller's fuller evidence for claims that hold. It cannot make one hold. */
 export declare function withGrounds(verdict: Verdict, grounds: Grounds): Verdict;
