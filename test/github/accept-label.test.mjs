@@ -159,10 +159,10 @@ test("the label accepts what strict doubts, but not beside missing evidence", as
   const { api, gate, workspace, comment } = await setUp({ suite: "suite.yaml" });
   const suite = (ruleOut) => `strict: true\ngate: { critical: [must_not_call:typo], rule_out: ${ruleOut} }\n`;
   workspace.write({ "suite.yaml": suite("10pt") });
-  expect(await gate()).toBe(1);
+  expect(await gate(dearer(1.01))).toBe(1);
   expect(comment()).toMatch(/Under strict this is no pass.*add the label/s);
   api.addLabel(LABEL);
-  expect(await gate()).toBe(0);
+  expect(await gate(dearer(1.01))).toBe(0);
   workspace.write({ "suite.yaml": suite("0.1pt") });
-  expect(await gate()).toBe(1);
+  expect(await gate(dearer(1.01))).toBe(1);
 });
