@@ -7,7 +7,7 @@ import { STATUSES } from "../compare/verdict.js";
 import { InputError } from "../input/error.js";
 import { fieldsOf, isLaterFormat, parseJsonLines, tryJson } from "../input/json.js";
 import { readText } from "../input/text.js";
-import type { Run, Side } from "../runs/run.js";
+import { bySide, type Run, SIDES, type Side } from "../runs/run.js";
 import { parseRun } from "../runs/validate.js";
 import type { GateResult } from "./publish.js";
 import { writeReports } from "./publish.js";
@@ -70,9 +70,12 @@ function readRuns(folder: string, side: Side): Run[] {
 /** Writes an output folder's reports again, from its verdict, runs and traces. */
 export async function rebuildReports(folder: string): Promise<GateResult> {
   const verdict = readVerdict(folder);
-  await writeReports(folder, verdict, {
-    baseline: readRuns(folder, "baseline"),
-    candidate: readRuns(folder, "candidate"),
-  });
+  const runs = bySide((side) => readRuns(folder, side));
+  if (verdict.mode === "canary" && SIDES.some((side) => runs[side].length < verdict.totals[side].runs)) {
+    throw new InputError(
+      `${folder} holds only some of its verdict's runs, as after a poll of a large state. Run passgate canary again.`,
+    );
+  }
+  await writeReports(folder, verdict, runs);
   return { verdict, out: folder };
 }

@@ -36,3 +36,16 @@ test("a folder with no verdict is refused", async () => {
   const { exitCode, stderr } = await project().passgate(["report", "."]);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining("holds no verdict.json")]);
 });
+
+test("a canary's folder with only a sample of its runs is refused, since the page would mix the two", async () => {
+  const rows = Array.from({ length: 200 }, (_, at) => ({
+    version: at % 2 ? "v2" : "v1",
+    passed: true,
+    time: new Date(Date.UTC(2026, 2, 1, 9, 0, at)).toISOString(),
+  }));
+  const folder = project({ "runs.jsonl": rows.map((row) => JSON.stringify(row)).join("\n") });
+  await folder.passgate(["canary", "runs.jsonl", "--stable", "v1", "--canary", "v2", "--out", "out"]);
+  expect((await folder.passgate(["report", "out"])).exitCode).toBe(0);
+  const { exitCode, stderr } = await folder.edit("out/baseline.jsonl", /.*\n/, "").passgate(["report", "out"]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("holds only some of its verdict's runs")]);
+});

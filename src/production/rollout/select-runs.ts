@@ -33,7 +33,7 @@ function lateStart(runs: readonly Run[], since: number): Warning[] {
   const byChance = Math.max(MINUTE, (GAPS * (last - first)) / Math.max(runs.length, 2 * GAPS));
   if (!(first - byChance > since)) return [];
   const message =
-    `The input starts at ${iso(first)}, after --since ${iso(since)}. The guarantee on false rollbacks does not ` +
+    `The input starts at ${iso(first)}, after the rollout began at ${iso(since)}. The guarantee on false rollbacks does not ` +
     "hold if earlier runs drop out of the input. Export the whole rollout.";
   return [{ code: "starts-after-since", message }];
 }

@@ -163,10 +163,10 @@ export class StoredRuns implements Source {
     if (!lost) return verdict;
     const gone = `The first runs of this rollout are older than canary.retention, and have expired.`;
     if (earlier && !rolledBack) {
-      const message = `${gone} This is the verdict that rolled ${excerpt(versions.candidate, 80)} back while they were there. To try that version again, give a later --since.`;
+      const message = `${gone} This is the verdict that rolled ${excerpt(versions.candidate, 80)} back while they were there. To try that version again, give a later --since (to serve: since).`;
       return withWarnings(earlier, [{ code: "rollback-stands", message }]);
     }
-    const message = `${gone} The looks have moved, so the guarantee on false rollbacks no longer holds. Raise canary.retention, or give a later --since.`;
+    const message = `${gone} The looks have moved, so the guarantee on false rollbacks no longer holds. Raise canary.retention, or give a later --since (to serve: since).`;
     return withWarnings(verdict, [{ code: "runs-expired", message }]);
   }
 }
