@@ -31,6 +31,8 @@ export async function collect(
       // An error keeps its name between threads, but not its class.
       if (collected instanceof Error)
         throw collected.name === "InputError" ? new InputError(collected.message) : collected;
+      // Its heap goes before this thread's grows, which is when memory peaks.
+      await worker.terminate();
       collector.append(collected);
     } finally {
       await worker.terminate();
