@@ -1,9 +1,10 @@
 // Builds src/ into a folder that runs with no install: node .ci/bundle.mjs [FOLDER]
-import { copyFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { writeLicences } from "./bundle/licences.mjs";
+import { priceListAsJson } from "./bundle/price-list.mjs";
 import { writeSchema } from "./bundle/schema.mjs";
 import { writeTypes } from "./bundle/types.mjs";
 
@@ -42,17 +43,17 @@ const requireBuiltins = {
     }));
   },
 };
+// Bundled CommonJS libraries call require for Node's own modules.
+const REQUIRE =
+  'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
 const forNode = {
-  plugins: [requireBuiltins],
+  plugins: [requireBuiltins, priceListAsJson],
   ...common,
   platform: "node",
   target: "node20",
   format: "esm",
   external: ["@huggingface/transformers"],
-  // Bundled CommonJS libraries call require for Node's own modules.
-  banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-  },
+  banner: { js: REQUIRE },
 };
 const ending = (suffix) => sources.filter((file) => file.endsWith(suffix));
 
@@ -69,6 +70,11 @@ const builds = await Promise.all([
   build({ ...forNode, entryPoints: ending(".worker.ts") }),
   build({ ...common, entryPoints: ending(".browser.ts"), format: "iife", target: "es2022" }),
 ]);
+// Only a file that holds esbuild's own wrapper of require needs it, and a command loads a hundred others.
+for (const file of readdirSync(outdir).map((name) => join(outdir, name))) {
+  const text = readFileSync(file, "utf8");
+  if (!/\btypeof\s+require\b/.test(text)) writeFileSync(file, text.replace(`${REQUIRE}\n`, ""));
+}
 for (const asset of sources.filter((file) => !file.endsWith(".ts"))) copyFileSync(asset, join(outdir, basename(asset)));
 // The folder also runs where it is vendored, under a package.json that is not passgate's.
 writeFileSync(join(outdir, "package.json"), '{ "type": "module" }\n');

@@ -61,13 +61,13 @@ export function notYetSeen(recorded: readonly Run[], hasSpans: (traceId: string)
 
 /** Sorts by start, and then by id. Runs with no time have only the order of the file. */
 export function sortByStart<T extends Pick<Run, "trace">>(runs: T[], startOf: (run: T) => number): void {
-  let last = Number.NEGATIVE_INFINITY;
-  const isInOrder = runs.every((run) => {
-    const before = last;
-    last = startOf(run);
-    return last > before;
-  });
-  if (isInOrder) return;
+  let rising = 0;
+  for (let last = Number.NEGATIVE_INFINITY; rising < runs.length; rising++) {
+    const start = startOf(runs[rising] as T);
+    if (!(start > last)) break;
+    last = start;
+  }
+  if (rising === runs.length) return;
   runs.sort((a, b) => startOf(a) - startOf(b));
   // Ids are read only to break ties, and then in order, since a state has them on disk.
   for (let from = 0, to = 1; from < runs.length; from = to++) {
