@@ -1,4 +1,3 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{require_node_child_process,require_node_url}from"./chunk-VPSMFDNW.js";import{require_node_os}from"./chunk-BRURK2VB.js";import{require_promises}from"./chunk-7ANLBFCD.js";import{require_node_crypto}from"./chunk-D2D2BO3Y.js";import{MEGABYTE}from"./chunk-2I2PZ3TH.js";import{require_node_fs}from"./chunk-Z4CRBN6E.js";import{isRecord,tryJson}from"./chunk-BMWNEUHJ.js";import{codeOf}from"./chunk-6T75EZJH.js";import{__toESM}from"./chunk-SORVOMMK.js";var import_node_child_process=__toESM(require_node_child_process(),1),import_node_os=__toESM(require_node_os(),1),SCRIPT=`
 while read -r kind rest; do
   if [ "$kind" = groups ]; then groups=$rest; else set -- "$@" "$rest"; fi

@@ -1,2 +1,1 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 function memoize(compute){let values=new Map;return key=>{let known=values.get(key);return known!==void 0||values.has(key)?known:values.set(key,compute(key)).get(key)}}function recent(most,compute){let values=new Map;return{get:key=>{let known=values.get(key);if(known!==void 0)return known;let value=compute(key);for(values.set(key,value);values.size>most();)values.delete(values.keys().next().value);return value},forget:key=>values.delete(key)}}export{memoize,recent};

@@ -1,4 +1,3 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{Markup,html}from"./chunk-BAQWMYOI.js";import{require_node_fs}from"./chunk-Z4CRBN6E.js";import{__toESM}from"./chunk-SORVOMMK.js";var import_node_fs=__toESM(require_node_fs(),1);function assets(...names){return names.map(name=>(0,import_node_fs.readFileSync)(new URL(name,import.meta.url),"utf8")).join("")}function pageHtml({title,css,allow,body}){return html`<!doctype html>
 <html lang="en">
 <head>

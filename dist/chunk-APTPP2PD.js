@@ -1,2 +1,1 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 function sumOf(items,value){let sum=0;for(let at=0;at<items.length;at++)sum+=value(items[at]);return sum}function countOf(items,holds){let count=0;for(let item of items)holds(item)&&count++;return count}function grouped(items,keyOf){let groups=new Map;for(let item of items){let key=keyOf(item),group=groups.get(key);group?group.push(item):groups.set(key,[item])}return groups}export{sumOf,countOf,grouped};

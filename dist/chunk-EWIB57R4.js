@@ -1,4 +1,3 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{fieldsOf,isRecord,isSameJson,tryJson}from"./chunk-BMWNEUHJ.js";var oneOf=words=>new RegExp(`^(?:${words.trim().replace(/\s+/g,"|")})$`),MODEL=oneOf("assistant ai aimessagechunk model chatbot response reasoning messageoutput"),CUSTOMER=oneOf("user human request messageinput"),CALL=oneOf("functioncall customtoolcall tooluse (?:builtin|server|invalid)?toolcall"),RESULT=oneOf(`tool function retryprompt toolerror \\w*tool(?:result|return) function(?:result|response)
   \\w+call(?:output|result|response)`),HOSTED=oneOf("servertooluse mcptooluse toolexecution \\w+call"),NO_CALL=oneOf(`system developer result (?:input|output)?(?:text|image|audio|file|video|document)(?:url)? refusal
   (?:redacted)?(?:thinking|reasoning) (?:reasoning|summary)text (?:system|user)prompt source(?:url|document)? citations?

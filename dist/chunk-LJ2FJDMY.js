@@ -1,3 +1,2 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 var BAD_REQUESTS=[400,404,413,422],ACCOUNT_STATUSES=[401,402,403],ACCOUNT_WORDS=new RegExp(["credit balance|usage limit|spend(?:ing)? limit|hard.limit|billing.(?:error|not.active)","insufficient.(?:quota|credit|balance|funds)|exceeded your (?:current )?quota|quota.(?:exceeded|exhausted)","budget.(?:has been )?exceeded|api key (?:not valid|expired)|(?:invalid|incorrect).api.key","authentication.?error|permission.?(?:error|denied)|organization has been disabled"].join("|"),"i");function isAccountError(status,said){
 return ACCOUNT_STATUSES.includes(status??0)||ACCOUNT_WORDS.test(said)}export{BAD_REQUESTS,isAccountError};

@@ -1,2 +1,1 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{require_mod}from"./chunk-YH7EKQ4P.js";import{someOf}from"./chunk-EZVRILX7.js";import{__toESM}from"./chunk-SORVOMMK.js";var import_fastest_levenshtein=__toESM(require_mod(),1);function suggestion(name,valid){return valid.length===0?"":`Did you mean "${(0,import_fastest_levenshtein.closest)(name,valid)}"?${valid.length>1?` (Valid: ${someOf(valid,16)})`:""}`}export{suggestion};

@@ -1,2 +1,1 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{__commonJS,__require}from"./chunk-SORVOMMK.js";var require_node_child_process=__commonJS({"builtin:node:child_process"(exports,module){module.exports=__require("node:child_process")}});var require_node_url=__commonJS({"builtin:node:url"(exports,module){module.exports=__require("node:url")}});export{require_node_child_process,require_node_url};

@@ -1,3 +1,2 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 function scramble(state){let z=Math.imul(state^state>>>16,2246822507);return z=Math.imul(z^z>>>13,3266489909),((z^z>>>16)>>>0)/2**32}function hashFraction(text){let hash=2166136261;for(let i=0;i<text.length;i++)hash=Math.imul(hash^text.charCodeAt(i),16777619);return scramble(hash)}function seededRandom(seed){let state=hashFraction(seed)*4294967296;return()=>(state=state+2654435769>>>0,scramble(state))}function shuffled(items,key){return items.map(item=>({item,rank:hashFraction(key(item))})).sort(
 (a,b)=>a.rank-b.rank).map(({item})=>item)}export{hashFraction,seededRandom,shuffled};

@@ -1,2 +1,1 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{NO_UNLISTED_TOOLS,SAYS_ERROR,eventValue,factsOf,kindOf,structured}from"./chunk-T5DNZ3ZV.js";import"./chunk-EWIB57R4.js";import"./chunk-4WMUA6WI.js";import"./chunk-IGWAZFGX.js";import"./chunk-BMWNEUHJ.js";import"./chunk-6T75EZJH.js";import"./chunk-SORVOMMK.js";export{NO_UNLISTED_TOOLS,SAYS_ERROR,eventValue,factsOf,kindOf,structured};

@@ -1,2 +1,1 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{openChat,openEmbed,openEntail}from"./chunk-YSC4CW7W.js";import"./chunk-AZV2ZUPB.js";import"./chunk-7ANLBFCD.js";import"./chunk-D2D2BO3Y.js";import"./chunk-MJN4GRJY.js";import"./chunk-EZVRILX7.js";import"./chunk-O4QDUNQZ.js";import"./chunk-YKOMGIDU.js";import"./chunk-VJCBEUDR.js";import"./chunk-PYTU6MDI.js";import"./chunk-BMWNEUHJ.js";import"./chunk-6T75EZJH.js";import"./chunk-SORVOMMK.js";export{openChat,openEmbed,openEntail};

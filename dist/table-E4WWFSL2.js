@@ -1,2 +1,1 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
 import{parseTable,readTable}from"./chunk-4LVHZOSO.js";import"./chunk-VHCP7ML5.js";import"./chunk-2I2PZ3TH.js";import"./chunk-Z4CRBN6E.js";import"./chunk-V2W4VFXV.js";import"./chunk-EZVRILX7.js";import"./chunk-O4QDUNQZ.js";import"./chunk-5KZN5OHL.js";import"./chunk-6T75EZJH.js";import"./chunk-SORVOMMK.js";export{parseTable,readTable};
