@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Verdict } from "../../compare/verdict.js";
 import { excerpt } from "../../input/plain.js";
-import { alikeIn, bySide, eachAlike, isFault, type Run, RunView, SIDES, type Side } from "../../runs/run.js";
+import { alikeIn, bySide, eachAlike, isFault, type Run, RunView, SIDES, type Side, startOf } from "../../runs/run.js";
 import { type Mark, markOf, unformatted } from "../document.js";
 import { isCheck, sideNames, towardsWorse } from "../metrics.js";
 import { mostUrgentFirst } from "../tables.js";
@@ -62,19 +62,32 @@ class Shapes {
   }
 }
 
+interface Drawing {
+  shapes: Shapes;
+  /** Each cell with its run, whose trace id it still lacks. */
+  drawn: [Cell, Run][];
+}
+
 /** `isWanted` runs are always among those drawn, and win where several fit equally. */
-function lineSide(runs: Run[], shapes: Shapes, fit: (run: Run) => number, isWanted: (run: Run) => boolean): LineSide {
+function lineSide(
+  runs: Run[],
+  { shapes, drawn }: Drawing,
+  fit: (run: Run) => number,
+  isWanted: (run: Run) => boolean,
+): LineSide {
   const shown = thinned(runs, isWanted).sort((a, b) => (a.trial ?? 0) - (b.trial ?? 0));
   const chosen = typical(shown, (run) => fit(run) + (isWanted(run) ? 0.5 : 0));
   const cell = (run: Run): Cell => {
-    const { trial, steps, cost, latency, trace } = run;
+    const { trial, steps, cost, latency } = run;
     const scores =
       run.scores &&
       Object.entries(run.scores).flatMap<[string, number]>(([name, score]) =>
         score === null ? [] : [[excerpt(name, 40), score]],
       );
     const time = trial === undefined ? run.time : undefined;
-    return { shape: shapes.indexOf(run), trial, steps, cost, latency, trace, time, scores };
+    const own = { shape: shapes.indexOf(run), trial, steps, cost, latency, trace: undefined, time, scores };
+    drawn.push([own, run]);
+    return own;
   };
   const counts = { passed: 0, failed: 0, crashed: 0, fault: 0, unknown: 0 };
   eachAlike(runs, (run, count) => {
@@ -131,6 +144,7 @@ export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, trac
   const isSampled = (run: Run): boolean =>
     !!sample && (run instanceof RunView ? run.isIn(sample) : sample.has(run.trace ?? ""));
   const shapes = new Shapes();
+  const drawn: Drawing["drawn"] = [];
   const figures = flaggedFigures(verdict);
   const ranked = Array.from(
     groupRuns(runs, (run) => run[noun]),
@@ -154,7 +168,7 @@ export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, trac
         ...bySide((side) =>
           lineSide(
             sides[side],
-            shapes,
+            { shapes, drawn },
             (run) => fit(side, run),
             (run) => isWanted(side, run),
           ),
@@ -168,6 +182,9 @@ export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, trac
       };
     },
   );
+  // In order of time, since a state has the ids on disk in that order.
+  if (sample) drawn.sort(([, a], [, b]) => startOf(a) - startOf(b));
+  for (const [cell, run] of drawn) cell.trace = run.trace;
   ranked.sort((a, b) => b.rank.map((size, i) => size - (a.rank[i] ?? 0)).find(Boolean) ?? 0);
   const lines = ranked.map(({ line }) => line);
 
