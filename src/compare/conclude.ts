@@ -2,12 +2,13 @@
 
 import { counted } from "../input/plain.js";
 import { bySide, type Runs } from "../runs/run.js";
-import { type Block, runsOf, Table } from "./blocks.js";
+import { type Block, runsOf } from "./blocks.js";
 import { pathExamples } from "./examples.js";
 import { type FloorTest, floorWarnings, withFloors } from "./floor.js";
 import { PASS, paired } from "./metrics.js";
 import { allRows, rowsOf, type ScopeResult, withCostBound, withViolations } from "./rows.js";
 import type { Outcome } from "./sequential.js";
+import { Table } from "./table.js";
 import { couldHide, violations } from "./tests.js";
 import { type Verdict, verdictOf, type Warning } from "./verdict.js";
 import {

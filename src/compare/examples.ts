@@ -2,9 +2,10 @@
 import type { Run } from "../runs/run.js";
 import { isPaired } from "../stats/sample.js";
 import { grouped } from "../stats/tally.js";
-import type { Block, Column } from "./blocks.js";
+import type { Block } from "./blocks.js";
 import { PASS, STEPS } from "./metrics.js";
 import type { ScopeResult } from "./rows.js";
+import type { Column } from "./table.js";
 import { rejects, type Violation } from "./tests.js";
 import type { PathExample } from "./verdict.js";
 

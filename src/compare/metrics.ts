@@ -4,9 +4,10 @@ import { bySide, type Run, type Runs } from "../runs/run.js";
 import { passAtK, passHatK } from "../stats/pass-k.js";
 import { isPaired, median, type Sample, type Stratum, sampleOf } from "../stats/sample.js";
 import { countOf } from "../stats/tally.js";
-import { type Block, type Column, type Group, knownValues, namesIn, runsOf, type Selection } from "./blocks.js";
+import { type Block, namesIn, runsOf } from "./blocks.js";
 import { MOST_UNPRICED, runawayFactor, type TestKind } from "./policy.js";
 import type { Rules, ScoreRule } from "./settings.js";
+import { type Column, type Group, knownValues, type Selection } from "./table.js";
 import type { FigureKind } from "./verdict.js";
 
 export interface Context {
@@ -118,7 +119,10 @@ function reliability(which: Rules["reliability"], { k, reliability: gated }: Rul
  * side a run fell to. Failures often stop early, so `perPassedRun` allows the median of the passed runs instead.
  */
 function runaways({ tolerance }: Rules): Metric {
-  const passedOnly = ({ table, rows }: Selection) => ({ table, rows: rows.filter((i) => table.column(PASS)[i] === 0) });
+  const passedOnly = ({ table, rows }: Selection) => ({
+    table,
+    rows: rows.filter((i) => table.column(PASS).at(i) === 0),
+  });
   const usual = (baseline: Selection, candidate: Selection): number =>
     median(knownValues([baseline, candidate], STEPS)) ?? 0;
   const stratum = (block: Block, perPassedRun = false): Stratum =>

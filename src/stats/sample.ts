@@ -96,7 +96,7 @@ let spare = new Float64Array(0);
 
 /** Room for numbers, until the next call. New arrays of a rollout's size are freed too late to keep memory low. */
 export function scratch(length: number): Float64Array {
-  if (spare.length < length) spare = new Float64Array(2 * length);
+  if (spare.length < length) spare = new Float64Array(length + (length >> 3));
   return spare.subarray(0, length);
 }
 

@@ -2,7 +2,7 @@
 // only sign of it is that it has fewer units than its share.
 import { counted, excerpt } from "../../input/plain.js";
 import { bySide, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
-import { sumOf } from "../../stats/tally.js";
+import { countWhile, sumOf } from "../../stats/tally.js";
 import { PASS } from "../metrics.js";
 import { BURSTS, CHANGE_Z, IMBALANCE_Z, SILENCE, SPLIT_SLACK } from "../policy.js";
 import { objection, type Warning } from "../verdict.js";
@@ -31,7 +31,7 @@ const isOff = (share: number, from: number): boolean => Math.abs(share - from) >
  * The split since it last changed, and the one before that. Binary segmentation (Scott and Knott 1974): cut where the
  * two parts differ most, and go on with the later part for as long as a cut is clear.
  */
-function latestSplits(came: Record<Side, readonly number[]>, timed: boolean): { now: Split; before?: Split } {
+function latestSplits(came: Record<Side, Float64Array>, timed: boolean): { now: Split; before?: Split } {
   const whole = bySide((side) => came[side].length);
   const every = Math.ceil(whole.candidate / 500);
   const cuts: Split[] = [];
@@ -60,7 +60,7 @@ function evenArrivals(
   streams: Streams,
   sampling: Sampling,
   from = Number.NEGATIVE_INFINITY,
-): Record<Side, readonly number[]> {
+): Record<Side, Float64Array> {
   const thinning = sampling.at(Number.POSITIVE_INFINITY);
   return bySide((side) => {
     const { times } = streams[side];
@@ -77,9 +77,9 @@ export function lastChangeOfSplit(streams: Streams, sampling: Sampling): number 
 }
 
 /** The declared share is that of the present step, so only the units since `step` are held to it. */
-function splitsOfStep(came: Record<Side, readonly number[]>, streams: Streams, sampling: Sampling, step: number) {
+function splitsOfStep(came: Record<Side, Float64Array>, streams: Streams, sampling: Sampling, step: number) {
   const { now, before } = latestSplits(evenArrivals(streams, sampling, step), true);
-  return { now, before: before ?? bySide((side) => came[side].findLastIndex((time) => time < step) + 1) };
+  return { now, before: before ?? bySide((side) => countWhile(came[side], (time) => time < step)) };
 }
 
 export function splitWarnings(traffic: Traffic, sampling: Sampling, declared?: number, step?: number): Warning[] {
@@ -117,7 +117,7 @@ const totalWeight = (runs: readonly Run[]): number => (isEven(runs) ? runs.lengt
 /** One version has gone on after the other's last run, which the tests do not see. */
 function silenceWarnings({ all, streams }: Traffic, share: number): Warning[] {
   const last = bySide((side) => all[side].times.at(-1) ?? 0);
-  const after = (side: Side, time: number) => all[side].runs.slice(all[side].times.findLastIndex((t) => t <= time) + 1);
+  const after = (side: Side, time: number) => all[side].runs.slice(countWhile(all[side].times, (t) => t <= time));
   const when = (side: Side): string => new Date(last[side]).toISOString();
   const alone = after("candidate", last.baseline);
   if (

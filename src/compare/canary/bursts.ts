@@ -3,14 +3,14 @@
 import { bySide, type Run, type Side } from "../../runs/run.js";
 import { exactTest, type PValues } from "../../stats/permutation.js";
 import { sampleOf } from "../../stats/sample.js";
-import { grouped } from "../../stats/tally.js";
+import { countWhile, grouped } from "../../stats/tally.js";
 import { PASS } from "../metrics.js";
 import { BURSTS, IN_DOUBT, shareOfWindow } from "../policy.js";
 import type { Rules } from "../settings.js";
 import type { Test } from "../tests.js";
 import { objection, type Warning } from "../verdict.js";
 import { rowsWhere } from "./sampling.js";
-import { categoryOf, type Stream, type Streams } from "./traffic.js";
+import { categoryOf, type Streams } from "./traffic.js";
 
 /** How many units were active in a stretch of time, and how many of their first runs in it failed. */
 interface Window {
@@ -22,17 +22,6 @@ interface Window {
   from: Record<Side, number>;
   to: Record<Side, number>;
   until: number;
-}
-
-/** The first place in `rows`, from `from` on, whose run came after `time`. */
-function placeAfter({ times }: Stream, rows: Int32Array, time: number, from: number): number {
-  let [low, high] = [from, rows.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((times[rows[middle] as number] as number) > time) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }
 
 /**
@@ -62,7 +51,7 @@ function* windowsOf(
         if ((times[row] as number) > window.until) break;
         if (lastSeenIn[unitOf[row] as number] === number) continue;
         lastSeenIn[unitOf[row] as number] = number;
-        sum += failures[row] as number;
+        sum += failures.at(row);
         if (++count === full) window.until = times[row] as number;
       }
       from[side] = start;
@@ -76,7 +65,8 @@ function* windowsOf(
     window.until = Number.POSITIVE_INFINITY;
     fill.candidate(to.candidate);
     if (failed.candidate / units.candidate <= least) continue;
-    fill.baseline(placeAfter(streams.baseline, graded.baseline, since, to.baseline));
+    const earlier = countWhile(graded.baseline, (row) => (streams.baseline.times[row] as number) <= since);
+    fill.baseline(Math.max(earlier, to.baseline));
     yield window;
   }
 }
@@ -90,7 +80,7 @@ function windowTest({ from, to }: Window, streams: Streams, graded: Record<Side,
   });
   const byCategory = bySide((side) => grouped(rows[side], (row) => categoryOf(streams[side].table.runs[row] as Run)));
   const failures = (side: Side, category: string): number[] =>
-    (byCategory[side].get(category) ?? []).map((row) => streams[side].table.column(PASS)[row] as number);
+    (byCategory[side].get(category) ?? []).map((row) => streams[side].table.column(PASS).at(row));
   const categories = [...byCategory.candidate.keys()].filter((category) => byCategory.baseline.has(category));
   return exactTest(
     categories.map((category) => ({ ...bySide((side) => sampleOf(failures(side, category))), weight: 1 })),
@@ -105,7 +95,7 @@ export function bursts(
 ): { test?: Test; warnings: Warning[] } {
   const graded = bySide((side) => {
     const failures = streams[side].table.column(PASS);
-    return rowsWhere(kept[side], (row) => !Number.isNaN(failures[row]));
+    return rowsWhere(kept[side], (row) => !Number.isNaN(failures.at(row)));
   });
   const told = ({ units, failed }: Window): string =>
     `${failed.candidate} of ${units.candidate} consecutive canary units failed, against ${failed.baseline} of stable's ${units.baseline} at the same time.`;

@@ -2,6 +2,7 @@ import { counted } from "../../input/plain.js";
 import { passedUnlessSaid } from "../../runs/grade.js";
 import { bySide, type Run, type Runs, SIDES, type Side } from "../../runs/run.js";
 import { checkedRuns } from "../../runs/validate.js";
+import { countWhile } from "../../stats/tally.js";
 import { namesIn } from "../blocks.js";
 import { type Context, needsTokens, TOKENS } from "../metrics.js";
 import { RULE_OUT_Z } from "../policy.js";
@@ -46,7 +47,10 @@ export function judgeRollout(given: Runs, rules: Rules): Verdict {
   const evidence = bySide((side) => streams[side].table.runs);
   const unpriced = SIDES.some((side) => evidence[side].some((run) => run.cost === undefined && TOKENS.read(run)));
   const until = (side: Side, time: number) =>
-    evidence[side].slice(0, streams[side].times.findLastIndex((t) => t <= time) + 1);
+    evidence[side].slice(
+      0,
+      countWhile(streams[side].times, (t) => t <= time),
+    );
   const contextAt = (time: number): Context => {
     return { rules, tokens: unpriced && needsTokens(bySide((side) => until(side, time))), repeated: false };
   };

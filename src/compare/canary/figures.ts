@@ -1,15 +1,16 @@
 // The figures that a rollout's rows show. Unlike the tests, they cover every run.
 import { bySide, SIDES, weightOf } from "../../runs/run.js";
 import { quantile, select, tidy } from "../../stats/sample.js";
-import { sumOf } from "../../stats/tally.js";
-import { Block, type Column, knownValues, type Selection, type Table } from "../blocks.js";
+import { rowsBy, sumOf } from "../../stats/tally.js";
+import { Block } from "../blocks.js";
 import { KINDS } from "../metrics.js";
 import { type Figures, stratumFigures } from "../rows.js";
+import { type Column, knownValues, type Selection, type Table } from "../table.js";
 import type { Row } from "../verdict.js";
 import { isEven } from "./sampling.js";
 import type { Stream, Streams } from "./traffic.js";
 
-const WEIGHT = { key: "weight", read: weightOf };
+const WEIGHT = { key: "weight", read: weightOf, isGrade: true };
 const sampled = new WeakMap<Table, boolean>();
 
 /** Undefined where every run stands for itself. */
@@ -18,15 +19,8 @@ function weightsOf(table: Table) {
   return sampled.get(table) ? table.column(WEIGHT) : undefined;
 }
 
-/** Each category's rows. They are counted first, since lists that grow take three times the memory. */
 function byCategory({ categories: { names, places } }: Stream): Map<string, Int32Array> {
-  const counts = new Int32Array(names.length);
-  for (let row = 0; row < places.length; row++) (counts[places[row] as number] as number)++;
-  const lists = Array.from(counts, (count) => new Int32Array(count));
-  for (let row = places.length - 1; row >= 0; row--) {
-    const place = places[row] as number;
-    (lists[place] as Int32Array)[--(counts[place] as number)] = row;
-  }
+  const lists = rowsBy(places, 0, names.length);
   return new Map(names.map((name, place) => [name, lists[place] as Int32Array]));
 }
 
@@ -46,9 +40,9 @@ function sumsOf({ table, rows }: Selection, of: Column) {
   let sum = 0;
   let total = 0;
   for (let i = 0; i < rows.length; i++) {
-    const value = column[rows[i] as number] as number;
+    const value = column.at(rows[i] as number);
     if (Number.isNaN(value)) continue;
-    const weight = weights ? (weights[rows[i] as number] as number) : 1;
+    const weight = weights ? weights.at(rows[i] as number) : 1;
     runs++;
     sum += value * weight;
     total += weight;
@@ -61,8 +55,8 @@ function weightsIn(selections: readonly Selection[], of: Column): number[] {
   return selections.flatMap(({ table, rows }) => {
     const [column, weights] = [table.column(of), table.column(WEIGHT)];
     return Array.from(
-      rows.filter((row) => !Number.isNaN(column[row])),
-      (row) => weights[row] as number,
+      rows.filter((row) => !Number.isNaN(column.at(row))),
+      (row) => weights.at(row),
     );
   });
 }

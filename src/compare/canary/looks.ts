@@ -4,7 +4,7 @@ import { isOutcome } from "../../runs/grade.js";
 import { bySide, SIDES, type Side } from "../../runs/run.js";
 import { differenceOf, largestRise } from "../../stats/intervals.js";
 import type { Stratum } from "../../stats/sample.js";
-import { grouped, sumOf } from "../../stats/tally.js";
+import { countWhile, grouped, sumOf } from "../../stats/tally.js";
 import type { Block } from "../blocks.js";
 import { type Context, checkMetric, distinctName, type Metric, PASS, paired } from "../metrics.js";
 import { canaryRuleOutZ, SCOPE_SHARES, shareOfLook, unitsAtLook } from "../policy.js";
@@ -24,7 +24,7 @@ export interface PlannedLook {
 }
 
 /** The looks that have been reached, given when each canary unit first came. Those at the same moment are one. */
-function looksReached(arrivals: readonly number[]): { looks: PlannedLook[]; nextUnits: number } {
+function looksReached(arrivals: Float64Array): { looks: PlannedLook[]; nextUnits: number } {
   const looks: PlannedLook[] = [];
   for (let look = 0; ; look++) {
     const units = unitsAtLook(look);
@@ -131,12 +131,16 @@ export function carriedOver(earlier: Analysis | undefined, latest: Analysis): An
 function awaitedSince(streams: Streams, names: readonly string[]): Map<string, number> {
   const since = names.filter(isOutcome).map((name): [string, number] => {
     const metric = checkMetric(name);
-    const lastKnown = ({ table, times }: Stream): number =>
-      times[table.column(metric).findLastIndex((value) => !Number.isNaN(value))] ?? Number.NEGATIVE_INFINITY;
+    const lastKnown = ({ table, times }: Stream): number => {
+      const column = table.column(metric);
+      return times.findLast((_, row) => !Number.isNaN(column.at(row))) ?? Number.NEGATIVE_INFINITY;
+    };
     const frontier = Math.max(lastKnown(streams.baseline), lastKnown(streams.candidate));
-    const firstWaiting = ({ table, times }: Stream): number =>
-      times.find((time, row) => time > frontier && table.runs[row]?.checks?.[name] === null) ??
-      Number.POSITIVE_INFINITY;
+    const firstWaiting = ({ table, times }: Stream): number => {
+      const settled = countWhile(times, (time) => time <= frontier);
+      const waits = (_: number, at: number): boolean => table.runs[settled + at]?.checks?.[name] === null;
+      return times.subarray(settled).find(waits) ?? Number.POSITIVE_INFINITY;
+    };
     return [metric.key, Math.min(firstWaiting(streams.baseline), firstWaiting(streams.candidate))];
   });
   return new Map(since);
@@ -145,7 +149,7 @@ function awaitedSince(streams: Streams, names: readonly string[]): Map<string, n
 /** Where the looks at some traffic have got to. */
 export interface Looked {
   /** When each unit first came. */
-  arrivals: Record<Side, readonly number[]>;
+  arrivals: Record<Side, Float64Array>;
   nextUnits: number;
   /** Each scope at the last look, the overall one first. */
   latest: Analysis[];
@@ -164,22 +168,22 @@ export function takeLooks(
 ): Looked {
   const came = bySide((side) => arrivals(streams[side], sampling.kept[side]));
   const { looks, nextUnits } = looksReached(came.candidate);
-  const blocksAt = snapshots(streams, sampling);
+  const blocksAt = snapshots(streams, sampling, [...looks.map(({ at }) => at), Number.POSITIVE_INFINITY]);
   const awaited = awaitedSince(streams, [
     ...new Set(SIDES.flatMap((side) => [...streams[side].table.names("checks")])),
   ]);
   const settled: Looked["settled"] = new Map();
   let latest: Analysis[] = [];
-  for (const look of looks) {
+  for (const [number, look] of looks.entries()) {
     const context = contextAt(look.at);
-    latest = analyseLook(blocksAt(look.at), look, context, awaited);
+    latest = analyseLook(blocksAt(number), look, context, awaited);
     for (const { check } of context.rules.required ?? []) {
       if (look.at < (awaited.get(checkMetric(check).key) ?? Number.POSITIVE_INFINITY))
         settled.set(check, { analysis: latest[0] as Analysis, units: look.units });
     }
     onLook?.(look, latest, context);
   }
-  return { arrivals: came, nextUnits, latest, settled, scopes: scopesAt(blocksAt(Number.POSITIVE_INFINITY)) };
+  return { arrivals: came, nextUnits, latest, settled, scopes: scopesAt(blocksAt(looks.length)) };
 }
 
 /**
@@ -195,7 +199,7 @@ export function violationsInTime(categories: readonly Block[], { streams, all }:
         streams[side].times[row ?? -1] ?? Number.POSITIVE_INFINITY;
       const broken = timeOf(
         "candidate",
-        candidate.rows.find((row) => candidate.table.column(metric)[row] === 1),
+        candidate.rows.find((row) => candidate.table.column(metric).at(row) === 1),
       );
       const since = Math.max(broken, timeOf("baseline", baseline.rows[0]));
       if (since === Number.POSITIVE_INFINITY) return [];

@@ -2,6 +2,7 @@
 // thinned: each is kept with a chance of its weight over the largest. A hash decides, so every poll keeps the same ones.
 import { bySide, countAlike, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
 import { hashFraction } from "../../stats/random.js";
+import { scratch } from "../../stats/sample.js";
 import type { Stream, Streams } from "./traffic.js";
 
 /** The weight that each side is thinned to. */
@@ -21,10 +22,7 @@ export const isEven = (runs: readonly Run[]): boolean => countAlike(runs, (run) 
 export function samplingOf(streams: Streams, timed: boolean): Sampling {
   const records = bySide((side) => recordWeights(streams[side]));
   const firstReturn = Math.min(
-    ...SIDES.map((side) => {
-      const { times, units } = streams[side];
-      return times[units.findIndex((first, row) => first !== row)] ?? Number.POSITIVE_INFINITY;
-    }),
+    ...SIDES.map((side) => streams[side].times[streams[side].firstReturn] ?? Number.POSITIVE_INFINITY),
   );
   function at(time: number): Thinning {
     const own = bySide((side) => records[side].findLast((record) => record.time <= time)?.weight ?? 0);
@@ -49,7 +47,7 @@ export function samplingOf(streams: Streams, timed: boolean): Sampling {
 
 /** Each weight that is larger than all before it, and when it came. */
 function recordWeights({ table, times }: Stream): { time: number; weight: number }[] {
-  if (isEven(table.runs)) return times.slice(0, 1).map((time) => ({ time, weight: 1 }));
+  if (isEven(table.runs)) return Array.from(times.slice(0, 1), (time) => ({ time, weight: 1 }));
   const records: { time: number; weight: number }[] = [];
   let largest = 0;
   table.runs.forEach((run, row) => {
@@ -71,15 +69,16 @@ export function rowsWhere(rows: Int32Array, holds: (row: number) => boolean): In
 }
 
 /** When each unit with a run among `rows` first came. */
-export function arrivals({ units, times }: Stream, rows: Int32Array): readonly number[] {
-  if (rows.length === times.length && rowsWhere(rows, (row) => units[row] === row) === rows) return times;
+export function arrivals({ units, firstReturn, times }: Stream, rows: Int32Array): Float64Array {
+  if (rows.length === times.length && firstReturn === times.length) return times;
   const seen = new Uint8Array(units.length);
-  const first: number[] = [];
+  const first = scratch(rows.length);
+  let count = 0;
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i] as number;
     if (seen[units[row] as number]) continue;
     seen[units[row] as number] = 1;
-    first.push(times[row] as number);
+    first[count++] = times[row] as number;
   }
-  return first;
+  return first.slice(0, count);
 }

@@ -1,8 +1,8 @@
 // A rollout's blocks. The canary's share ramps while traffic drifts, so units are compared only with those of the same
 // category that first came between the same two looks.
-import { enlarged } from "../../input/numbering.js";
+import { memoize } from "../../input/memoize.js";
 import { bySide, SIDES, type Side } from "../../runs/run.js";
-import { grouped } from "../../stats/tally.js";
+import { countWhile, grouped, rowsBy } from "../../stats/tally.js";
 import { Block } from "../blocks.js";
 import type { Sampling, Thinning } from "./sampling.js";
 import type { Stream, Streams } from "./traffic.js";
@@ -10,84 +10,74 @@ import type { Stream, Streams } from "./traffic.js";
 /** The units of one category that first came between the same two looks. */
 interface Cohort {
   category: string;
-  /** `units` is left out for as long as each row is a unit. */
-  sides: Record<Side, { rows: Int32Array<ArrayBuffer>; length: number; units: number[] | undefined; count: number }>;
-  /** Built on demand, and dropped when a run is added. */
-  block?: Block | undefined;
+  /** The first look that sees it. */
+  look: number;
+  /** Its rows at the last look. An earlier look sees the first few of them. */
+  rows: Record<Side, Int32Array>;
 }
 
-/** Where a unit was put: its cohort, and its number there. */
-interface Home {
-  cohort: Cohort;
-  place: number;
-}
+type Keeps = (side: Side, row: number) => boolean;
 
-type BlocksAt = (until: number) => Block[];
+/** For each look, how many rows of each side had come by then. */
+type Ends = readonly Record<Side, number>[];
 
-/**
- * Returns a function that gives the blocks as they stood at a moment, each named by its category. Call it with
- * rising moments: units that come after one go into new blocks, and a unit stays in the block of its first run.
- * A user who asks about two things is one unit, or with `perCategory` one in each of the two categories.
- */
-function timeline(streams: Streams, keeps: (side: Side, row: number) => boolean, perCategory: boolean): BlocksAt {
-  const cohorts: Cohort[] = [];
-  const next = bySide(() => 0);
-  const returns = bySide((side) => returningUnits(streams[side]));
-  const homes = bySide((side) => new Array<Home[] | undefined>(returns[side].includes(1) ? returns[side].length : 0));
-
-  const homeOf = (side: Side, unit: number, category: string): Home | undefined =>
-    homes[side][unit]?.find(({ cohort }) => !perCategory || cohort.category === category);
-
-  function add(side: Side, { categories, units }: Stream, row: number, open: Map<string, Cohort>): void {
-    const category = categories.names[categories.places[row] as number] as string;
-    const unit = units[row] as number;
-    const home = unit === row ? undefined : homeOf(side, unit, category);
-    let cohort = home?.cohort ?? open.get(category);
-    if (!cohort) {
-      cohort = { category, sides: bySide(() => ({ rows: new Int32Array(16), length: 0, units: undefined, count: 0 })) };
-      open.set(category, cohort);
-      cohorts.push(cohort);
+/** `units`, with a user who asks about two things as one unit in each of the two categories. */
+function unitsPerCategory({ units, categories: { places } }: Stream): Int32Array {
+  const firsts = new Int32Array(units.length);
+  // From a unit's first row in one category to its first in the next.
+  const next = new Int32Array(units.length);
+  for (let row = 0; row < units.length; row++) {
+    let first = units[row] as number;
+    while (places[first] !== places[row]) {
+      next[first] ||= row;
+      first = next[first] as number;
     }
-    // A category stays in the report, and keeps its rollback, though thinning may leave it no runs.
-    if (!keeps(side, row)) return;
-    const members = cohort.sides[side];
-    const place = home?.place ?? members.count++;
-    if (!home && returns[side][unit]) homes[side][unit] = [...(homes[side][unit] ?? []), { cohort, place }];
-    if (home) members.units ??= Array.from({ length: members.length }, (_, at) => at);
-    if (members.length === members.rows.length) members.rows = enlarged(members.rows, members.length + 1);
-    members.rows[members.length++] = row;
-    members.units?.push(place);
-    cohort.block = undefined;
+    firsts[row] = first;
   }
+  return firsts;
+}
 
-  function blockOf({ category, sides }: Cohort): Block {
+/** A unit stays in the cohort of its first run that is kept. There is no object for it, since there may be a million. */
+function cohortsOf(streams: Streams, units: Record<Side, Int32Array>, keeps: Keeps, ends: Ends): Cohort[] {
+  const opened: Omit<Cohort, "rows">[] = [];
+  // Each kept row's cohort, from 1. A unit's first row has it even if that row is not kept, but then negated.
+  const homes = bySide((side) => new Int32Array(ends.at(-1)?.[side] ?? 0));
+  function place(side: Side, look: number, open: (category: string) => number): void {
+    const { names, places } = streams[side].categories;
+    const [own, firsts, end] = [homes[side], units[side], ends[look]?.[side] ?? 0];
+    for (let row = ends[look - 1]?.[side] ?? 0; row < end; row++) {
+      const first = firsts[row] as number;
+      // A category stays in the report, and keeps its rollback, though thinning may leave it no runs.
+      const home = Math.abs(own[first] as number) || open(names[places[row] as number] as string);
+      if (!keeps(side, row)) continue;
+      own[first] ||= -home;
+      own[row] = home;
+    }
+  }
+  for (const look of ends.keys()) {
+    const open = memoize((category: string) => opened.push({ category, look }));
+    for (const side of SIDES) place(side, look, open);
+  }
+  const rows = bySide((side) => rowsBy(homes[side], 1, opened.length));
+  return opened.map((cohort, at) => ({ ...cohort, rows: bySide((side) => rows[side][at] as Int32Array) }));
+}
+
+/** Returns a function that gives the blocks as they stood at a look, each named by its category. */
+function timeline(streams: Streams, cohorts: readonly Cohort[], ends: Ends): (look: number) => Block[] {
+  const blocks: Block[] = [];
+  function blockOf({ category, rows }: Cohort, at: number, end: Record<Side, number>): Block {
+    const lengths = bySide((side) => countWhile(rows[side], (row) => row < end[side]));
+    const last = blocks[at];
+    if (last && SIDES.every((side) => last.sides[side].rows.length === lengths[side])) return last;
     const selections = bySide((side) => {
-      const { rows, length, units } = sides[side];
-      return { table: streams[side].table, rows: rows.subarray(0, length), units: units?.slice() };
+      const { table, units, firstReturn } = streams[side];
+      return { table, rows: rows[side].subarray(0, lengths[side]), units: firstReturn < end[side] ? units : undefined };
     });
-    return new Block(category, selections, "by units");
+    blocks[at] = new Block(category, selections, "by units");
+    return blocks[at];
   }
-
-  return (until) => {
-    const open = new Map<string, Cohort>();
-    for (const side of SIDES) {
-      const stream = streams[side];
-      const { times } = stream;
-      let row = next[side];
-      while (row < times.length && (times[row] as number) <= until) add(side, stream, row++, open);
-      next[side] = row;
-    }
-    return cohorts.map((cohort) => {
-      cohort.block ??= blockOf(cohort);
-      return cohort.block;
-    });
-  };
-}
-
-function returningUnits({ units }: Stream): Uint8Array {
-  const returns = new Uint8Array(units.length);
-  for (let row = 0; row < units.length; row++) if (units[row] !== row) returns[units[row] as number] = 1;
-  return returns;
+  return (look) =>
+    cohorts.filter((cohort) => cohort.look <= look).map((cohort, at) => blockOf(cohort, at, ends[look] as Ends[0]));
 }
 
 export interface Snapshot {
@@ -95,23 +85,35 @@ export interface Snapshot {
   categories: Map<string, Block[]>;
 }
 
-/** The overall and the categories' blocks at rising moments. They are the same blocks unless a unit spans categories. */
-export function snapshots(streams: Streams, sampling: Sampling): (until: number) => Snapshot {
-  const spansCategories = ({ table: { runs }, units }: Stream): boolean =>
-    units.some((first, row) => first !== row && runs[first]?.category !== runs[row]?.category);
-  const views = SIDES.some((side) => spansCategories(streams[side])) ? [false, true] : [false];
-  const moments: number[] = [];
-  let current: { thinning: Thinning; timelines: BlocksAt[] } | undefined;
-  return (until) => {
-    const thinning = sampling.at(until);
+function spansCategories({ units, firstReturn, categories: { places } }: Stream): boolean {
+  for (let row = firstReturn; row < units.length; row++) if (places[units[row] as number] !== places[row]) return true;
+  return false;
+}
+
+/**
+ * The overall and the categories' blocks at each of some rising moments, to be asked for in turn. They are the same
+ * blocks unless a unit spans categories.
+ */
+export function snapshots(streams: Streams, sampling: Sampling, moments: number[]): (look: number) => Snapshot {
+  const views = [(stream: Stream) => stream.units];
+  if (SIDES.some((side) => spansCategories(streams[side]))) views.push(unitsPerCategory);
+  const allEnds = moments.map((until) => bySide((side) => countWhile(streams[side].times, (time) => time <= until)));
+  const thinnings = moments.map(sampling.at);
+  let timelines: ReturnType<typeof timeline>[] = [];
+  let last = -1;
+  return (look) => {
     // A larger weight thins the earlier runs too, so their blocks are built again.
-    if (!current || SIDES.some((side) => current?.thinning[side] !== thinning[side])) {
-      const keeps = (side: Side, row: number): boolean => sampling.keeps(side, row, thinning);
-      current = { thinning, timelines: views.map((perCategory) => timeline(streams, keeps, perCategory)) };
-      for (const moment of moments) for (const blocksAt of current.timelines) blocksAt(moment);
+    if (look > last) {
+      const thinning = thinnings[look] as Thinning;
+      last = thinnings.findLastIndex((other) => SIDES.every((side) => other[side] === thinning[side]));
+      const ends = allEnds.slice(0, last + 1);
+      const keeps: Keeps = (side, row) => sampling.keeps(side, row, thinning);
+      timelines = views.map((unitsOf) => {
+        const units = bySide((side) => unitsOf(streams[side]));
+        return timeline(streams, cohortsOf(streams, units, keeps, ends), ends);
+      });
     }
-    moments.push(until);
-    const [overall = [], apart = overall] = current.timelines.map((blocksAt) => blocksAt(until));
+    const [overall = [], apart = overall] = timelines.map((blocksAt) => blocksAt(look));
     return { overall, categories: grouped(apart, ({ name }) => name) };
   };
 }

@@ -16,7 +16,8 @@ import {
   type Side,
   startOf,
 } from "../../runs/run.js";
-import { Table } from "../blocks.js";
+import { countWhile } from "../../stats/tally.js";
+import { Table } from "../table.js";
 import { objection, type Warning } from "../verdict.js";
 import type { Names } from "../warnings/evidence.js";
 
@@ -25,10 +26,12 @@ export const VERSION_NAMES: Names = { baseline: "stable", candidate: "canary" };
 /** One version's evidence, in order of time. The other lists go by the table's rows. */
 export interface Stream {
   table: Table;
-  times: readonly number[];
+  times: Float64Array;
   /** The row of the first run of each row's unit. A run that names no unit is one. */
   units: Int32Array;
-  /** The categories in the order of their first runs, and each row's place among them. */
+  /** The first row of a unit that has been there before, or else the number of rows. */
+  firstReturn: number;
+  /** The categories, and each row's place among them. */
   categories: { names: string[]; places: Int32Array };
 }
 
@@ -72,10 +75,17 @@ function sharedUnits(stable: Int32Array, canary: Int32Array) {
 
 /** The evidence from a moment on. A unit that was there before counts again, by its runs since. */
 export function streamsSince(streams: Streams, from: number): Streams {
-  const numberOf = unitNumberer(bySide((side) => streams[side].table.runs));
   return bySide((side) => {
-    const { table, times } = streams[side];
-    return streamOf(during({ runs: table.runs, times }, { from, to: Number.POSITIVE_INFINITY }), numberOf).stream;
+    const { table, times, units, categories } = streams[side];
+    const start = countWhile(times, (time) => time < from);
+    if (start === 0) return streams[side];
+    const { firstRows: _, ...own } = unitsOf(times.length - start, (row) => units[start + row]);
+    return {
+      table: new Table(table.runs.slice(start), table),
+      times: times.subarray(start),
+      ...own,
+      categories: { names: categories.names, places: categories.places.subarray(start) },
+    };
   });
 }
 
@@ -98,33 +108,38 @@ function categoriesOf(runs: readonly Run[]): Stream["categories"] {
 }
 
 /** `firstRows` has, for each named unit's number, its first row plus one. */
-function streamOf(served: Timed, numberOf: (run: Run) => number | undefined) {
-  const runs = runsWhere(served.runs, (run) => !isFault(run));
-  const times = runs === served.runs ? served.times : served.times.filter((_, i) => !isFault(served.runs[i] as Run));
-  const units = new Int32Array(runs.length);
-  let firstRows = new Int32Array(runs.length);
-  for (let row = 0; row < runs.length; row++) {
-    const unit = numberOf(runs[row] as Run);
+function unitsOf(rows: number, numberAt: (row: number) => number | undefined) {
+  const units = new Int32Array(rows);
+  let firstRows = new Int32Array(rows);
+  let firstReturn = rows;
+  for (let row = 0; row < rows; row++) {
+    const unit = numberAt(row);
     if (unit !== undefined) {
       firstRows = enlarged(firstRows, unit + 1);
       firstRows[unit] ||= row + 1;
     }
     units[row] = unit === undefined ? row : (firstRows[unit] as number) - 1;
+    if (units[row] !== row && row < firstReturn) firstReturn = row;
   }
-  return {
-    stream: { table: new Table(runs), times, units, categories: categoriesOf(runs) } satisfies Stream,
-    firstRows,
-  };
+  return { units, firstReturn, firstRows };
+}
+
+function streamOf(served: Timed, numberOf: (run: Run) => number | undefined) {
+  const runs = runsWhere(served.runs, (run) => !isFault(run));
+  const times = runs === served.runs ? served.times : served.times.filter((_, i) => !isFault(served.runs[i] as Run));
+  const { firstRows, ...units } = unitsOf(runs.length, (row) => numberOf(runs[row] as Run));
+  const stream: Stream = { table: new Table(runs), times, ...units, categories: categoriesOf(runs) };
+  return { stream, firstRows };
 }
 
 /** Runs in order of time, and their times. */
 export interface Timed {
   runs: readonly Run[];
-  times: readonly number[];
+  times: Float64Array;
 }
 
 function inOrder(runs: readonly Run[]): Timed {
-  const times = new Array<number>(runs.length).fill(Number.NaN);
+  const times = new Float64Array(runs.length);
   let isSorted = true;
   for (let i = 0, last = Number.NEGATIVE_INFINITY; i < runs.length; i++) {
     const time = startOf(runs[i]);
@@ -134,7 +149,7 @@ function inOrder(runs: readonly Run[]): Timed {
   if (isSorted) return { runs, times };
   const order = [...times.keys()].filter((i) => !Number.isNaN(times[i]));
   order.sort((a, b) => (times[a] as number) - (times[b] as number));
-  return { runs: order.map((i) => runs[i] as Run), times: order.map((i) => times[i] as number) };
+  return { runs: order.map((i) => runs[i] as Run), times: Float64Array.from(order, (i) => times[i] as number) };
 }
 
 /** Overlapping exports repeat runs. A repeat has the same time, and the same trace, or else unit and figures. */
@@ -151,8 +166,8 @@ function withoutRepeats({ runs, times }: Timed): Timed {
     const key = run.trace ?? (run.unit === undefined ? undefined : canonicalJson(run));
     if (key !== undefined && seen.size === seen.add(key).size) repeats.add(i);
   }
-  const once = <T>(items: readonly T[]) => (repeats.size > 0 ? items.filter((_, i) => !repeats.has(i)) : items);
-  return { runs: once(runs), times: once(times) };
+  const isFirst = (_: unknown, i: number): boolean => !repeats.has(i);
+  return repeats.size > 0 ? { runs: runs.filter(isFirst), times: times.filter(isFirst) } : { runs, times };
 }
 
 /** A version was serving for a little before its first run and after its last: about five of its usual gaps. */
@@ -164,9 +179,9 @@ function periodOf({ times }: Timed): { from: number; to: number } {
 }
 
 function during({ runs, times }: Timed, { from, to }: { from: number; to: number }): Timed {
-  const [start, end] = [times.findLastIndex((time) => time < from) + 1, times.findLastIndex((time) => time <= to) + 1];
+  const [start, end] = [countWhile(times, (time) => time < from), countWhile(times, (time) => time <= to)];
   if (end - start === runs.length) return { runs, times };
-  return { runs: runs.slice(start, end), times: times.slice(start, end) };
+  return { runs: runs.slice(start, end), times: times.subarray(start, end) };
 }
 
 /** Each version's runs from the period in which the other served too. */
@@ -180,7 +195,10 @@ function whileBothServed(given: Runs): Omit<Traffic, "attempts" | "streams"> & {
     message: `${counted(undated, "run has", "runs have")} no valid time. ${consequence}`,
   });
   if (SIDES.some((side) => ordered[side].runs.length < given[side].length / 2)) {
-    const served = bySide((side) => ({ runs: given[side], times: given[side].map((_, i, all) => i / all.length) }));
+    const served = bySide((side) => ({
+      runs: given[side],
+      times: Float64Array.from(given[side], (_, i) => i / given[side].length),
+    }));
     const assumed =
       "Each list is taken to be in order, and to cover the same period. The bound on false blocks needs times.";
     return { all: served, served, timed: false, warnings: [noTimes(assumed)] };

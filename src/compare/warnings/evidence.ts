@@ -15,7 +15,7 @@ import {
 import { exactTest } from "../../stats/permutation.js";
 import { sampleOf } from "../../stats/sample.js";
 import { countOf } from "../../stats/tally.js";
-import { type Block, namesIn, type Table } from "../blocks.js";
+import { type Block, namesIn } from "../blocks.js";
 import {
   COST,
   type Context,
@@ -29,6 +29,7 @@ import {
   TOKENS,
 } from "../metrics.js";
 import { CLEARLY_MORE, NEXT_TO_NOTHING } from "../policy.js";
+import type { Table } from "../table.js";
 import { objection, type Warning } from "../verdict.js";
 
 type Counts = Record<Side, number>;
@@ -88,8 +89,8 @@ function summaryOf(table: Table, finished: readonly Run[], metric: RunMetric) {
   // A crashed run has no amounts.
   const column = table.column(metric);
   let [known, sum, most] = [0, 0, 0];
-  for (let row = 0; row < column.length; row++) {
-    const value = column[row] as number;
+  for (let row = 0; row < table.runs.length; row++) {
+    const value = column.at(row);
     if (Number.isNaN(value)) continue;
     known++;
     sum += value;
