@@ -16,6 +16,8 @@ const RUNS = Number(process.argv[2] ?? 1e6);
 /** With six spans to a run, about the 512 that an SDK sends at once. */
 const RUNS_A_REQUEST = 85;
 const CONNECTIONS = 8;
+/** A peak may creep up from one verdict to the next, since freed memory is not all given back. */
+const [POLLS, REQUESTS_A_POLL] = [8, 16];
 const TARGET = { ofParsing: 1 / 3, megabytes: 400 };
 const cli = resolve(process.env.PASSGATE_DIST ?? "dist", "cli.js");
 const scratch = mkdtempSync(join(tmpdir(), "passgate-bench-"));
@@ -65,12 +67,16 @@ const ENCODINGS = {
 /**
  * Returns a function that gives the nth of `count` requests, a second apart. Each is a copy of one of a few, with new
  * ids and times written over the old, since to build every one would take longer than the servers do.
- * The copies make chance differences look certain, so the verdict on them says nothing.
+ * The copies make chance differences look certain, so the canary is made the better one: a rollback skips some work.
+ * A conversation has up to `turns` runs, each in a category of its own choosing.
  */
-function requests({ encode, id, time }, count) {
-  const behave = ({ random }) => ({
+function requests({ encode, id, time }, count, turns = 1) {
+  const behave = ({ random, canary, number }) => ({
     start: START,
-    attributes: { "app.resolved": random() < 0.9, "gen_ai.conversation.id": `########${random()}` },
+    attributes: {
+      "app.resolved": random() < (canary ? 0.97 : 0.85),
+      "gen_ai.conversation.id": `########-${canary}-${Math.floor(number / turns)}`.padEnd(26, "-"),
+    },
   });
   const templates = Array.from({ length: 100 }, (_, seed) => {
     const spans = [...rollout(RUNS_A_REQUEST, behave, { share: 0.1, seed: 7919 * seed })].flat();
@@ -136,25 +142,24 @@ async function timed(server, work) {
   return { seconds: (performance.now() - began) / 1000, cpu: server.cpuSeconds() - cpu };
 }
 
-function send(server, encoding, count) {
-  const bodyOf = requests(encoding, count);
-  let next = 0;
+function send(server, { type }, bodyOf, count, next = 0) {
   const connection = async () => {
-    while (next < count) await server.call("/v1/traces", bodyOf(next++), encoding.type);
+    while (next < count) await server.call("/v1/traces", bodyOf(next++), type);
   };
   return timed(server, () => Promise.all(Array.from({ length: CONNECTIONS }, connection)));
 }
 
-/** Asks for a verdict, and meanwhile keeps asking for the server's health. */
-async function judged(server, count) {
+/** Asks for a verdict on `count` requests, and meanwhile keeps asking for the server's health. */
+async function judged(server, count, stepSince = "") {
   let [verdict, longestWait] = [undefined, 0];
   const asking = timed(server, async () => {
-    verdict = JSON.parse(await server.call("/verdict?stable=v1&canary=v2"));
+    verdict = JSON.parse(await server.call(`/verdict?stable=v1&canary=v2&step_since=${stepSince}`));
   });
   while (!(await Promise.race([asking, sleep(50)])))
     longestWait = Math.max(longestWait, (await timed(server, () => server.call("/healthz"))).seconds);
   const runs = verdict.totals.baseline.runs + verdict.totals.candidate.runs;
   if (runs !== count * RUNS_A_REQUEST) throw new Error(`The verdict has ${runs} of ${count * RUNS_A_REQUEST} runs.`);
+  if (stepSince && !verdict.step) throw new Error("The step was not judged.");
   return { ...(await asking), longestWait };
 }
 
@@ -171,11 +176,12 @@ async function intake() {
   row("Encoding", "Only parsing", "passgate serve", "Ratio", "By CPU time, with grading and a verdict");
   console.log("|---|---|---|---|---|");
   for (const [name, encoding] of Object.entries(ENCODINGS)) {
+    const bodyOf = requests(encoding, count);
     const bare = await start(["parse.mjs"]);
-    const parsing = await send(bare, encoding, count);
+    const parsing = await send(bare, encoding, bodyOf, count);
     await bare.stop();
     const server = await serve(name);
-    const kept = await send(server, encoding, count);
+    const kept = await send(server, encoding, bodyOf, count);
     const { cpu } = await judged(server, count);
     await server.stop();
     const ratio = parsing.seconds / kept.seconds;
@@ -184,34 +190,43 @@ async function intake() {
   }
 }
 
-async function memory() {
+async function memory(turns) {
   const count = Math.ceil(RUNS / RUNS_A_REQUEST);
-  let server = await serve("many");
+  const [state, bodyOf] = [`turns-${turns}`, requests(ENCODINGS.JSON, count + POLLS * REQUESTS_A_POLL, turns)];
+  let server = await serve(state);
   const report = (name, { seconds, longestWait }) => {
     const megabytes = server.peakMegabytes();
     const wait = longestWait === undefined ? "" : `${Math.round(1000 * longestWait)} ms`;
     row(name, `${seconds.toFixed(1)} s`, `${megabytes.toFixed(0)} MB`, wait);
     if (megabytes > TARGET.megabytes) miss(`${name}: over the target of ${TARGET.megabytes} MB.`);
   };
-  row(`With ${(count * RUNS_A_REQUEST).toLocaleString("en")} runs`, "Time", "Peak memory so far", "Slowest /healthz");
+  const title = `${(count * RUNS_A_REQUEST).toLocaleString("en")} runs, up to ${turns} in a conversation`;
+  console.log();
+  row(title, "Time", "Peak memory so far", "Slowest /healthz");
   console.log("|---|---|---|---|");
-  report("Taking them in", await send(server, ENCODINGS.JSON, count));
+  report("Taking them in", await send(server, ENCODINGS.JSON, bodyOf, count));
   report("The first verdict", await judged(server, count));
-  report("Another verdict", await judged(server, count));
+  // A step is judged beside the whole rollout, so the dearest is one that covers nearly all of it.
+  const stepSince = new Date(Date.now() - 0.95 * 1000 * count).toISOString();
+  let [sent, last] = [count, undefined];
+  for (let poll = 0; poll < POLLS; poll++, sent += REQUESTS_A_POLL) {
+    await send(server, ENCODINGS.JSON, bodyOf, sent + REQUESTS_A_POLL, sent);
+    last = await judged(server, sent + REQUESTS_A_POLL, stepSince);
+  }
+  report(`The last of ${POLLS} on a step, with new runs before each`, last);
   report("The report", await timed(server, () => server.call("/report?stable=v1&canary=v2")));
   await server.stop();
-  server = await serve("many");
-  report("A verdict after a restart", await judged(server, count));
+  server = await serve(state);
+  report("A verdict after a restart", await judged(server, sent));
   await server.stop();
-  const files = readdirSync(join(scratch, "many"), { recursive: true });
-  const bytes = files.reduce((sum, file) => sum + statSync(join(scratch, "many", file)).size, 0);
+  const files = readdirSync(join(scratch, state), { recursive: true });
+  const bytes = files.reduce((sum, file) => sum + statSync(join(scratch, state, file)).size, 0);
   console.log(`\nThe state takes ${(bytes / 2 ** 20).toFixed(0)} MB on disk.`);
 }
 
 try {
   if (process.argv[3] !== "memory") await intake();
-  console.log();
-  if (process.argv[3] !== "intake") await memory();
+  if (process.argv[3] !== "intake") for (const turns of [1, 4]) await memory(turns);
 } finally {
   for (const child of running) child.kill("SIGKILL");
   rmSync(scratch, { recursive: true, force: true });
