@@ -6,7 +6,8 @@ import { makeFolder } from "../input/folder.js";
 import { toJsonLines } from "../input/json.js";
 import { verdictMarkdown } from "../report/markdown.js";
 import { verdictText } from "../report/text.js";
-import { type Run, RunView, SIDES, type Side } from "../runs/run.js";
+import { type Run, RunView, SIDES } from "../runs/run.js";
+import type { RunList, RunLists } from "../runs/run-list.js";
 import { print, printJson } from "./output.js";
 
 /** What `run`, `compare` and `canary` give the command line and the action. */
@@ -34,11 +35,11 @@ export function outputFolder(out: string | undefined, name: string): string {
 const lineOf = (run: Run): string => (run instanceof RunView ? run.toLine() : toJsonLines([run]));
 
 /** In batches, since one string of all the runs would double the memory that a large canary needs. */
-function writeRuns(file: string, runs: readonly Run[]): void {
+function writeRuns(file: string, runs: RunList): void {
   const handle = openSync(file, "w");
   try {
     for (let i = 0; i < runs.length; i += BATCH) {
-      const lines = runs.slice(i, i + BATCH).map(lineOf);
+      const lines = Array.from(runs.slice(i, i + BATCH), lineOf);
       writeFileSync(handle, lines.join(""));
     }
   } finally {
@@ -50,7 +51,7 @@ function writeRuns(file: string, runs: readonly Run[]): void {
 export async function publish(
   out: string,
   verdict: Verdict,
-  runs: Record<Side, Run[]>,
+  runs: RunLists,
   most = Number.POSITIVE_INFINITY,
 ): Promise<GateResult> {
   for (const side of SIDES) writeRuns(join(out, `${side}.jsonl`), runs[side].slice(-most));
@@ -61,7 +62,7 @@ export async function publish(
 
 export const loadReporters = () => Promise.all([import("../report/junit.js"), import("../report/html/page.js")]);
 
-export async function writeReports(out: string, verdict: Verdict, runs: Record<Side, Run[]>): Promise<void> {
+export async function writeReports(out: string, verdict: Verdict, runs: RunLists): Promise<void> {
   const [{ verdictJunit }, { verdictHtml }] = await loadReporters();
   writeFileSync(join(out, "report.html"), await verdictHtml(verdict, runs, join(out, "traces.jsonl")));
   writeFileSync(join(out, "report.md"), `${verdictMarkdown(verdict)}\n`);

@@ -52,7 +52,7 @@ export class Block {
   }
 
   get runs(): Runs {
-    const selected = ({ table, rows }: Selection): Run[] => Array.from(rows, (row) => table.runs[row] as Run);
+    const selected = ({ table, rows }: Selection): Run[] => Array.from(rows, (row) => table.runs.at(row) as Run);
     return this.cached("runs", () => bySide((side) => selected(this.sides[side])));
   }
 

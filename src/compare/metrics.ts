@@ -1,6 +1,7 @@
 // What is compared. Each kind of figure is one entry of `KINDS`, from which the tests, the rows and the reports work.
 import { crashed, hasPassed } from "../runs/grade.js";
-import { bySide, type Run, type Runs } from "../runs/run.js";
+import { bySide, type Run } from "../runs/run.js";
+import type { RunLists } from "../runs/run-list.js";
 import { passAtK, passHatK } from "../stats/pass-k.js";
 import { isPaired, median, type Sample, type Stratum, sampleOf } from "../stats/sample.js";
 import { countOf } from "../stats/tally.js";
@@ -220,7 +221,7 @@ export function paired(blocks: readonly Block[], metric: Metric, perPassedRun?: 
 }
 
 /** Whether a model has no price, and both sides have tokens to compare. */
-export function needsTokens({ baseline, candidate }: Runs): boolean {
+export function needsTokens({ baseline, candidate }: RunLists): boolean {
   const sides = [baseline, candidate].map((runs) => ({
     counted: countOf(runs, (run) => TOKENS.read(run) !== undefined),
     unpriced: countOf(runs, (run) => run.cost === undefined && TOKENS.read(run) !== undefined),

@@ -1,6 +1,7 @@
 // Runs as columns of numbers, and samples of some of their rows. A rollout has too many runs to visit for each block.
-import { alikeIn, eachAlike, type Run } from "../runs/run.js";
-import { largeSample, MANY_VALUES, type Sample, sampleOf, scratch } from "../stats/sample.js";
+import type { Run } from "../runs/run.js";
+import { eachAlike, type RunList, ViewList } from "../runs/run-list.js";
+import { integerScratch, largeSample, MANY_VALUES, type Sample, sampleOf, scratch } from "../stats/sample.js";
 import { sumOf } from "../stats/tally.js";
 
 /** The fields of a run that hold results by name. */
@@ -37,20 +38,19 @@ export class ColumnValues {
 }
 
 const MANY_ROWS = 4096;
+const needsDouble = (value: number): boolean => Math.abs(Math.fround(value) - value) > 0;
 
-function valuesIn(runs: readonly Run[], { read, isGrade }: Column): ColumnValues {
-  if (runs.length < MANY_ROWS) return new ColumnValues(runs.map((run) => read(run) ?? Number.NaN));
-  const alike = isGrade && alikeIn(runs);
-  if (alike) {
-    const shared = Float64Array.from(alike.groups, ({ run }) => read(run) ?? Number.NaN);
-    return new ColumnValues(shared, alike.places);
-  }
+function valuesIn(runs: RunList, { read, isGrade }: Column): ColumnValues {
+  const known = (run: Run): number => read(run) ?? Number.NaN;
+  if (runs.length < MANY_ROWS) return new ColumnValues(Array.isArray(runs) ? runs.map(known) : Array.from(runs, known));
+  if (isGrade && runs instanceof ViewList) return new ColumnValues(runs.byKind(known), runs.kinds);
   // Four bytes a run where that loses nothing, as for every count.
-  let numbers: Float32Array | Float64Array = new Float32Array(runs.length);
+  let numbers = new (runs.slice(0, 100).some((run) => needsDouble(known(run))) ? Float64Array : Float32Array)(
+    runs.length,
+  );
   for (let row = 0; row < runs.length; row++) {
-    const value = read(runs[row] as Run) ?? Number.NaN;
-    if (Math.abs(Math.fround(value) - value) > 0 && numbers instanceof Float32Array)
-      numbers = new Float64Array(numbers);
+    const value = known(runs.at(row) as Run);
+    if (needsDouble(value) && numbers instanceof Float32Array) numbers = new Float64Array(numbers);
     if (value !== 0) numbers[row] = value;
   }
   return new ColumnValues(numbers);
@@ -63,7 +63,7 @@ export class Table {
 
   /** `whole` is a table that ends with these runs. */
   constructor(
-    readonly runs: readonly Run[],
+    readonly runs: RunList,
     private readonly whole?: Table,
   ) {}
 
@@ -85,7 +85,7 @@ export class Table {
         for (const name in run[group]) found.add(name);
       };
       if (group !== "scores") eachAlike(this.runs, add);
-      else for (const run of this.runs) if (run.scores) add(run);
+      else for (let row = 0; row < this.runs.length; row++) add(this.runs.at(row) as Run);
       names = found;
       this.known[group] = names;
     }
@@ -117,13 +117,11 @@ export function knownValues(selections: readonly Selection[], of: Column): Float
 
 type Transform = ((value: number) => number) | undefined;
 
-/** By a unit's first row, its place in the selection that is being read. Like `scratch`, it is used again and again. */
-let unitPlaces = new Int32Array(0);
-
 /** For each unit that has known values, their mean after `transform`, in `scratch`. */
 function unitMeans({ table, rows }: Selection, units: Int32Array, of: Column, transform: Transform): Float64Array {
-  if (unitPlaces.length < units.length) unitPlaces = new Int32Array(units.length + (units.length >> 3));
-  const [column, places] = [table.column(of), unitPlaces];
+  const column = table.column(of);
+  // By a unit's first row, its place among the selected units.
+  const places = integerScratch(units.length);
   let size = 0;
   for (let i = 0; i < rows.length; i++) places[units[rows[i] as number] as number] = -1;
   for (let i = 0; i < rows.length; i++) {

@@ -1,9 +1,10 @@
 // The verdict, and the one rule that gives its status: a pass needs each of five claims to be shown.
 import { counted } from "../input/plain.js";
 import { crashed } from "../runs/grade.js";
-import { bySide, countAlike, type Difference, isFault, type Run, type Runs, type Side } from "../runs/run.js";
+import { bySide, type Difference, isFault, type Side } from "../runs/run.js";
+import { countAlike, type RunList, type RunLists, totalOf } from "../runs/run-list.js";
 import { tidy } from "../stats/sample.js";
-import { countOf, sumOf } from "../stats/tally.js";
+import { countOf } from "../stats/tally.js";
 
 export const STATUSES = ["pass", "regression", "inconclusive"] as const;
 export type Status = (typeof STATUSES)[number];
@@ -205,7 +206,7 @@ export function objection(claim: ClaimName, code: string, message: string): Warn
 export type Grounds = Partial<Record<ClaimName, string | false | undefined>>;
 
 /** What was measured. The claims and the status follow from it. */
-export type Findings = Omit<Verdict, "format" | "status" | "claims" | "totals"> & { attempts: Runs };
+export type Findings = Omit<Verdict, "format" | "status" | "claims" | "totals"> & { attempts: RunLists };
 
 const NO_GROUNDS = "Nothing was measured that shows it.";
 
@@ -294,13 +295,13 @@ export function withGrounds(verdict: Verdict, grounds: Grounds): Verdict {
   return { ...verdict, claims };
 }
 
-function totalsOf(attempts: readonly Run[]): Totals {
+function totalsOf(attempts: RunList): Totals {
   const faults = countAlike(attempts, isFault);
   const priced = attempts.some(({ cost }) => typeof cost === "number");
   return {
     runs: attempts.length - faults,
     crashes: countAlike(attempts, crashed),
     faults,
-    cost: priced ? tidy(sumOf(attempts, ({ cost }) => cost ?? 0)) : null,
+    cost: priced ? tidy(totalOf(attempts, ({ cost }) => cost ?? 0)) : null,
   };
 }

@@ -1,6 +1,9 @@
 // Sources to runs, in two stages: read/ reduces the spans to a compact table, and grade/ makes a run of each trace.
 import type { Warning } from "../compare/verdict.js";
 import { type Run, startOf } from "../runs/run.js";
+import type { RunList } from "../runs/run-list.js";
+import { integerScratch, scratch } from "../stats/sample.js";
+import { countWhile } from "../stats/tally.js";
 import { mask, nameMasker } from "../trace/mask.js";
 import { expand } from "../trace/read/sources.js";
 import type { Tally } from "../trace/read/tally.js";
@@ -18,9 +21,9 @@ import { inputWarnings, unreadFiles } from "./warnings/input.js";
 import { outcomeWarnings } from "./warnings/outcomes.js";
 
 /** Everything that the sources held at one moment. */
-export interface Traffic {
+export interface Traffic<List extends RunList = Run[]> {
   /** In the order of their start. */
-  runs: Run[];
+  runs: List;
   /** Requests that ended in an error with no span of the agent, each with only its version and time. */
   failedEarly: Run[];
   warnings: Warning[];
@@ -59,25 +62,36 @@ export function notYetSeen(recorded: readonly Run[], hasSpans: (traceId: string)
   return recorded.filter(({ trace }) => trace === undefined || (!hasSpans(trace) && ids.size < ids.add(trace).size));
 }
 
-/** Sorts by start, and then by id. Runs with no time have only the order of the file. */
-export function sortByStart<T extends Pick<Run, "trace">>(runs: T[], startOf: (run: T) => number): void {
-  let rising = 0;
-  for (let last = Number.NEGATIVE_INFINITY; rising < runs.length; rising++) {
-    const start = startOf(runs[rising] as T);
-    if (!(start > last)) break;
-    last = start;
+/** The numbers of some runs, sorted by start and then by id. Runs with no time have 0, and only the order of the file. */
+export function sortedByStart(
+  numbers: Int32Array,
+  startOf: (number: number) => number,
+  idOf: (number: number) => string | undefined,
+): Int32Array {
+  const starts = scratch(numbers.length);
+  let isRising = true;
+  for (let at = 0; at < numbers.length; at++) {
+    starts[at] = startOf(numbers[at] as number);
+    isRising &&= at === 0 || (starts[at] as number) > (starts[at - 1] as number);
   }
-  if (rising === runs.length) return;
-  runs.sort((a, b) => startOf(a) - startOf(b));
+  if (isRising) return numbers;
+  // Sorting with a function would copy the list twice over, so the times are sorted alone, and each run looks its own up.
+  starts.sort();
+  const [sorted, ties] = [new Int32Array(numbers.length), integerScratch(numbers.length).fill(0)];
+  for (let at = 0; at < numbers.length; at++) {
+    const start = startOf(numbers[at] as number);
+    const place = countWhile(starts, (other) => other < start);
+    sorted[place + (ties[place] as number)++] = numbers[at] as number;
+  }
   // Ids are read only to break ties, and then in order, since a state has them on disk.
-  for (let from = 0, to = 1; from < runs.length; from = to++) {
-    const start = startOf(runs[from] as T);
-    while (to < runs.length && startOf(runs[to] as T) === start) to++;
-    if (to - from === 1 || !start) continue;
-    const tied = runs.slice(from, to).map((run) => ({ run, id: run.trace ?? "" }));
+  for (let from = 0; from < sorted.length; from++) {
+    if ((ties[from] as number) < 2 || !starts[from]) continue;
+    const own = sorted.subarray(from, from + (ties[from] as number));
+    const tied = Array.from(own, (number) => ({ number, id: idOf(number) ?? "" }));
     tied.sort((a, b) => Number(a.id > b.id) - Number(a.id < b.id));
-    for (const [at, { run }] of tied.entries()) runs[from + at] = run;
+    own.set(tied.map(({ number }) => number));
   }
+  return sorted;
 }
 
 /** Reads the sources once, and grades each agent's trace in them as a run. */
@@ -111,7 +125,7 @@ export async function readTraffic(
     regrade(run, outcomeCode(startOf(run), run.trace ?? "", run.unit ?? "")),
   );
   const failedEarly: Run[] = [];
-  const timed = runs.map((run) => ({ run, trace: run.trace, start: startOf(run) || 0 }));
+  const starts = runs.map((run) => startOf(run) || 0);
   for (const trace of collected.traces.values()) {
     const version = versionOf(trace, settings.versions);
     census.count(trace, trace.unit !== undefined, version);
@@ -124,12 +138,16 @@ export async function readTraffic(
     const graded = grade(assembled);
     if (listeners.keep) graded.run = listeners.keep(graded.run, assembled.trajectory.start);
     runs.push(graded.run);
-    timed.push({ run: graded.run, trace: trace.id, start: assembled.trajectory.start });
+    starts.push(assembled.trajectory.start);
     listeners.run?.(graded);
   }
-  sortByStart(timed, ({ start }) => start);
+  const order = sortedByStart(
+    Int32Array.from(runs.keys()),
+    (at) => starts[at] as number,
+    (at) => runs[at]?.trace,
+  );
   return {
-    runs: timed.map(({ run }) => run),
+    runs: Array.from(order, (at) => runs[at] as Run),
     warnings: [
       ...unreadFiles(unread),
       ...inputWarnings(census, settings, runs),

@@ -1,4 +1,5 @@
 import { bySide, plainRun, type Run, type Runs, RunView, SIDES } from "./run.js";
+import type { RunLists } from "./run-list.js";
 
 export const crashed = (run: Run): boolean => run.error?.kind === "agent";
 export const isOutcome = (check: string): boolean => check === "outcome" || check.startsWith("outcome:");
@@ -44,9 +45,11 @@ export const hasPassed = (run: Run): boolean | undefined =>
   run instanceof RunView ? run.grade.hasPassed : gradeRun(run);
 
 /** Where no run says whether it passed, one with no checks has passed unless it crashed. */
-export function passedUnlessSaid(runs: Runs): Runs {
-  if (SIDES.some((side) => runs[side].some(({ passed }) => passed !== undefined))) return runs;
-  return bySide((side) => runs[side].map((run) => ({ ...plainRun(run), passed: gradeRun(run, { unchecked: true }) })));
+export function passedUnlessSaid<Given extends RunLists>(runs: Given): Given | Runs {
+  const unchecked = (run: Run) => gradeRun(run, { unchecked: true });
+  const isAny = (holds: (run: Run) => boolean): boolean => SIDES.some((side) => runs[side].some(holds));
+  if (isAny(({ passed }) => passed !== undefined) || !isAny((run) => unchecked(run) !== undefined)) return runs;
+  return bySide((side) => Array.from(runs[side], (run) => ({ ...plainRun(run), passed: unchecked(run) })));
 }
 
 /** The check that a case gets when its checks are edited: the run passes the candidate's, or else the baseline's. */

@@ -1,5 +1,3 @@
-import { grouped, sumOf } from "../stats/tally.js";
-
 export type Side = "baseline" | "candidate";
 
 export const SIDES: readonly Side[] = ["baseline", "candidate"];
@@ -79,101 +77,6 @@ export const plainRun = (run: Run): Run => (run instanceof RunView ? run.toJSON(
 /** When a run began, in milliseconds, or NaN. */
 export const startOf = (run: Run | undefined): number =>
   run instanceof RunView ? run.start : Date.parse(run?.time ?? "");
-
-interface Alike {
-  /** In order, the first view of each `grade`, and how many have it. A plain run is a group by itself. */
-  groups: { run: Run; count: number }[];
-  /** Each run's place in `groups`. */
-  places: Int32Array;
-}
-
-const gradesIn = new WeakMap<readonly Run[], Alike>();
-
-function byGrade(runs: readonly Run[]): Alike {
-  const groups: Alike["groups"] = [];
-  const places = new Int32Array(runs.length);
-  const known = new Map<object, number>();
-  for (let row = 0; row < runs.length; row++) {
-    const run = runs[row] as Run;
-    const key = run instanceof RunView ? run.grade : {};
-    let place = known.get(key);
-    if (place === undefined) {
-      place = groups.push({ run, count: 0 }) - 1;
-      known.set(key, place);
-    }
-    (groups[place] as Alike["groups"][number]).count++;
-    places[row] = place;
-  }
-  return { groups, places };
-}
-
-/** Undefined for a list of plain runs. */
-export function alikeIn(runs: readonly Run[]): Alike | undefined {
-  if (!gradesIn.has(runs) && runs.at(-1) instanceof RunView) gradesIn.set(runs, byGrade(runs));
-  return gradesIn.get(runs);
-}
-
-/** `grouped`, by what the views of one `grade` agree in. The groups then need not be searched for their grades. */
-export function groupedAlike<Key>(runs: readonly Run[], keyOf: (run: Run) => Key): Map<Key, Run[]> {
-  const alike = alikeIn(runs);
-  if (!alike) return grouped(runs, keyOf);
-  const lists = new Map<Key, Run[]>();
-  const homes = new Array<{ list: Run[]; places: Int32Array; next: { row: number }; place: number }>(
-    alike.groups.length,
-  );
-  for (const [key, members] of grouped(alike.groups.entries(), ([, { run }]) => keyOf(run))) {
-    const size = sumOf(members, ([, { count }]) => count);
-    const [list, places, next] = [new Array<Run>(size), new Int32Array(size), { row: 0 }];
-    for (const [place, [group]] of members.entries()) homes[group] = { list, places, next, place };
-    gradesIn.set(list, { groups: members.map(([, group]) => group), places });
-    lists.set(key, list);
-  }
-  for (let row = 0; row < runs.length; row++) {
-    const { list, places, next, place } = homes[alike.places[row] as number] as (typeof homes)[number];
-    places[next.row] = place;
-    list[next.row++] = runs[row] as Run;
-  }
-  return lists;
-}
-
-/** Puts each run's value, which must be the same for views of one `grade`, into a new array of zeros. */
-export function fillAlike<Column extends Float32Array | Int32Array>(
-  column: Column,
-  runs: readonly Run[],
-  read: (run: Run) => number,
-): Column {
-  const alike = alikeIn(runs);
-  if (!alike) {
-    column.set(runs.map(read));
-    return column;
-  }
-  const { groups, places } = alike;
-  const values = Float64Array.from(groups, ({ run }) => read(run));
-  // Memory that is never written costs nothing, and many checks never fail.
-  if (values.every((value) => value === 0)) return column;
-  for (let row = 0; row < places.length; row++) column[row] = values[places[row] as number] as number;
-  return column;
-}
-
-/** Visits each run, but of views with one `grade` only the first, with how many they are. */
-export function eachAlike(runs: readonly Run[], visit: (run: Run, count: number) => void): void {
-  const groups = alikeIn(runs)?.groups;
-  if (groups) for (const { run, count } of groups) visit(run, count);
-  else for (const run of runs) visit(run, 1);
-}
-
-/** `countOf`, for what the views of one `grade` agree in. */
-export function countAlike(runs: readonly Run[], holds: (run: Run) => unknown): number {
-  let total = 0;
-  eachAlike(runs, (run, count) => {
-    if (holds(run)) total += count;
-  });
-  return total;
-}
-
-/** Those that `holds`, which must be the same for views of one `grade`. The very same list if all do. */
-export const runsWhere = (runs: readonly Run[], holds: (run: Run) => boolean): readonly Run[] =>
-  countAlike(runs, holds) === runs.length ? runs : runs.filter(holds);
 
 export interface Replayed {
   recording: string;

@@ -92,13 +92,17 @@ export function meanOver(strata: readonly Stratum[], side: "baseline" | "candida
   return weight > 0 ? sumOf(strata, (stratum) => stratum.weight * stratum[side].mean) / weight : undefined;
 }
 
-let spare = new Float64Array(0);
+function reusable<Numbers extends Float64Array | Int32Array>(Type: new (length: number) => Numbers) {
+  let spare = new Type(0);
+  return (length: number): Numbers => {
+    if (spare.length < length) spare = new Type(length + (length >> 3));
+    return spare.subarray(0, length) as Numbers;
+  };
+}
 
 /** Room for numbers, until the next call. New arrays of a rollout's size are freed too late to keep memory low. */
-export function scratch(length: number): Float64Array {
-  if (spare.length < length) spare = new Float64Array(length + (length >> 3));
-  return spare.subarray(0, length);
-}
+export const scratch = reusable(Float64Array);
+export const integerScratch = reusable(Int32Array);
 
 function copyOf(values: ArrayLike<number>): Float64Array {
   const copy = scratch(values.length);

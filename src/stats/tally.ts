@@ -7,7 +7,7 @@ export function sumOf<T>(items: ArrayLike<T>, value: (item: T) => number): numbe
   return sum;
 }
 
-export function countOf<T>(items: readonly T[], holds: (item: T) => unknown): number {
+export function countOf<T>(items: Iterable<T>, holds: (item: T) => unknown): number {
   let count = 0;
   for (const item of items) if (holds(item)) count++;
   return count;

@@ -12,7 +12,8 @@ import { jsonLines, otlp, rollout, START, seeded, traceIdOf } from "../support/t
 
 vi.mock("../../src/commands/publish.ts", () => ({
   outputFolder: (out) => out,
-  publish: (_, verdict, runs) => JSON.parse(JSON.stringify({ verdict, runs })),
+  publish: (_, verdict, runs) =>
+    JSON.parse(JSON.stringify({ verdict, runs: { baseline: [...runs.baseline], candidate: [...runs.candidate] } })),
 }));
 vi.mock("../../src/commands/output.ts", () => ({ note() {} }));
 

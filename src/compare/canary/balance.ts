@@ -2,6 +2,7 @@
 // only sign of it is that it has fewer units than its share.
 import { counted, excerpt } from "../../input/plain.js";
 import { bySide, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
+import { type RunList, totalOf } from "../../runs/run-list.js";
 import { countWhile, sumOf } from "../../stats/tally.js";
 import { PASS } from "../metrics.js";
 import { BURSTS, CHANGE_Z, IMBALANCE_Z, SILENCE, SPLIT_SLACK } from "../policy.js";
@@ -112,7 +113,7 @@ export function splitWarnings(traffic: Traffic, sampling: Sampling, declared?: n
   ];
 }
 
-const totalWeight = (runs: readonly Run[]): number => (isEven(runs) ? runs.length : sumOf(runs, weightOf));
+const totalWeight = (runs: RunList): number => (isEven(runs) ? runs.length : totalOf(runs, weightOf));
 
 /** One version has gone on after the other's last run, which the tests do not see. */
 function silenceWarnings({ all, streams }: Traffic, share: number): Warning[] {
@@ -128,7 +129,7 @@ function silenceWarnings({ all, streams }: Traffic, share: number): Warning[] {
     return [objection("coverage", "silent", message)];
   }
   const since = after("baseline", last.candidate);
-  const units = new Set(since.map((run) => run.unit ?? run)).size;
+  const units = new Set(Array.from(since, (run) => run.unit ?? run)).size;
   // A run of a sampled side stands for several, so such a side is heard from less often.
   const weights = bySide((side) => totalWeight(all[side].runs) / all[side].runs.length);
   const odds = (share / (1 - share)) * (weights.baseline / weights.candidate);
@@ -145,7 +146,7 @@ function census({ table, units, categories: { names, places } }: Stream) {
   let squares = 0;
   for (let row = 0; row < units.length; row++) {
     if (units[row] !== row) continue;
-    const weight = weightOf(table.runs[row] as Run);
+    const weight = weightOf(table.runs.at(row) as Run);
     total += weight;
     squares += weight * weight;
     (weights[places[row] as number] as number) += weight;

@@ -2,7 +2,7 @@
 // tested against stable's units from the same time, so an outage that hits both versions rolls nothing back.
 import { bySide, type Run, type Side } from "../../runs/run.js";
 import { exactTest, type PValues } from "../../stats/permutation.js";
-import { sampleOf } from "../../stats/sample.js";
+import { integerScratch, sampleOf } from "../../stats/sample.js";
 import { countWhile, grouped } from "../../stats/tally.js";
 import { PASS } from "../metrics.js";
 import { BURSTS, IN_DOUBT, shareOfWindow } from "../policy.js";
@@ -10,7 +10,7 @@ import type { Rules } from "../settings.js";
 import type { Test } from "../tests.js";
 import { objection, type Warning } from "../verdict.js";
 import { rowsWhere } from "./sampling.js";
-import { categoryOf, type Streams } from "./traffic.js";
+import { categoryOf, type Streams, zeros } from "./traffic.js";
 
 /** How many units were active in a stretch of time, and how many of their first runs in it failed. */
 interface Window {
@@ -32,7 +32,7 @@ function* windowsOf(
   streams: Streams,
   graded: Record<Side, Int32Array>,
   { size, least }: { size: number; least: number },
-  seen: Record<Side, Uint32Array>,
+  seen: Record<Side, Int32Array>,
 ): Generator<Window> {
   // There are a great many, so one object stands for each in turn.
   const [units, failed, from, to] = [bySide(() => 0), bySide(() => 0), bySide(() => 0), bySide(() => 0)];
@@ -78,7 +78,9 @@ function windowTest({ from, to }: Window, streams: Streams, graded: Record<Side,
       .slice(from[side], to[side])
       .filter((row) => seen.size < seen.add(streams[side].units[row]).size);
   });
-  const byCategory = bySide((side) => grouped(rows[side], (row) => categoryOf(streams[side].table.runs[row] as Run)));
+  const byCategory = bySide((side) =>
+    grouped(rows[side], (row) => categoryOf(streams[side].table.runs.at(row) as Run)),
+  );
   const failures = (side: Side, category: string): number[] =>
     (byCategory[side].get(category) ?? []).map((row) => streams[side].table.column(PASS).at(row));
   const categories = [...byCategory.candidate.keys()].filter((category) => byCategory.baseline.has(category));
@@ -100,7 +102,10 @@ export function bursts(
   const told = ({ units, failed }: Window): string =>
     `${failed.candidate} of ${units.candidate} consecutive canary units failed, against ${failed.baseline} of stable's ${units.baseline} at the same time.`;
   // For each unit, the last window that it was in.
-  const seen = bySide((side) => new Uint32Array(streams[side].units.length));
+  const seen = zeros(
+    integerScratch,
+    bySide((side) => streams[side].units.length),
+  );
   let doubt: Warning | undefined;
   const least = Math.max(BURSTS.leastRise, rules.tolerance.pass);
   for (const size of BURSTS.windows) {

@@ -1,6 +1,7 @@
 import { counted } from "../../input/plain.js";
 import { passedUnlessSaid } from "../../runs/grade.js";
-import { bySide, type Run, type Runs, SIDES, type Side } from "../../runs/run.js";
+import { bySide, type Run, SIDES, type Side } from "../../runs/run.js";
+import type { RunLists } from "../../runs/run-list.js";
 import { checkedRuns } from "../../runs/validate.js";
 import { countWhile } from "../../stats/tally.js";
 import { namesIn } from "../blocks.js";
@@ -40,7 +41,7 @@ export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict 
 }
 
 /** `canary`, for runs that passgate made itself and need not check. */
-export function judgeRollout(given: Runs, rules: Rules): Verdict {
+export function judgeRollout(given: RunLists, rules: Rules): Verdict {
   const traffic = trafficOf(passedUnlessSaid(given));
   const { attempts, streams, timed, warnings } = traffic;
   const sampling = samplingOf(streams, timed);

@@ -138,7 +138,7 @@ function awaitedSince(streams: Streams, names: readonly string[]): Map<string, n
     const frontier = Math.max(lastKnown(streams.baseline), lastKnown(streams.candidate));
     const firstWaiting = ({ table, times }: Stream): number => {
       const settled = countWhile(times, (time) => time <= frontier);
-      const waits = (_: number, at: number): boolean => table.runs[settled + at]?.checks?.[name] === null;
+      const waits = (_: number, at: number): boolean => table.runs.at(settled + at)?.checks?.[name] === null;
       return times.subarray(settled).find(waits) ?? Number.POSITIVE_INFINITY;
     };
     return [metric.key, Math.min(firstWaiting(streams.baseline), firstWaiting(streams.candidate))];

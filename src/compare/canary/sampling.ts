@@ -1,6 +1,7 @@
 // Undoing uneven sampling. The tests need both sides' runs to have had the same chance of being kept, so runs are
 // thinned: each is kept with a chance of its weight over the largest. A hash decides, so every poll keeps the same ones.
-import { bySide, countAlike, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
+import { bySide, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
+import { countAlike, type RunList } from "../../runs/run-list.js";
 import { hashFraction } from "../../stats/random.js";
 import { scratch } from "../../stats/sample.js";
 import type { Stream, Streams } from "./traffic.js";
@@ -17,7 +18,7 @@ export interface Sampling {
 }
 
 /** Whether every run stands for itself. */
-export const isEven = (runs: readonly Run[]): boolean => countAlike(runs, (run) => weightOf(run) !== 1) === 0;
+export const isEven = (runs: RunList): boolean => countAlike(runs, (run) => weightOf(run) !== 1) === 0;
 
 export function samplingOf(streams: Streams, timed: boolean): Sampling {
   const records = bySide((side) => recordWeights(streams[side]));
@@ -31,7 +32,7 @@ export function samplingOf(streams: Streams, timed: boolean): Sampling {
   }
   function keeps(side: Side, row: number, thinning: Thinning): boolean {
     if (allEven && thinning[side] <= 1) return true;
-    const run = streams[side].table.runs[row] as Run;
+    const run = streams[side].table.runs.at(row) as Run;
     const chance = weightOf(run) / thinning[side];
     return chance >= 1 || hashFraction(run.trace ?? `${run.unit ?? row} ${timed ? run.time : row}`) < chance;
   }
@@ -50,11 +51,12 @@ function recordWeights({ table, times }: Stream): { time: number; weight: number
   if (isEven(table.runs)) return Array.from(times.slice(0, 1), (time) => ({ time, weight: 1 }));
   const records: { time: number; weight: number }[] = [];
   let largest = 0;
-  table.runs.forEach((run, row) => {
-    if (weightOf(run) <= largest) return;
-    largest = weightOf(run);
-    records.push({ time: times[row] as number, weight: largest });
-  });
+  for (let row = 0; row < times.length; row++) {
+    const weight = weightOf(table.runs.at(row) as Run);
+    if (weight <= largest) continue;
+    largest = weight;
+    records.push({ time: times[row] as number, weight });
+  }
   return records;
 }
 

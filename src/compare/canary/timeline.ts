@@ -2,10 +2,11 @@
 // category that first came between the same two looks.
 import { memoize } from "../../input/memoize.js";
 import { bySide, SIDES, type Side } from "../../runs/run.js";
+import { integerScratch, scratch } from "../../stats/sample.js";
 import { countWhile, grouped, rowsBy } from "../../stats/tally.js";
 import { Block } from "../blocks.js";
 import type { Sampling, Thinning } from "./sampling.js";
-import type { Stream, Streams } from "./traffic.js";
+import { type Stream, type Streams, zeros } from "./traffic.js";
 
 /** The units of one category that first came between the same two looks. */
 interface Cohort {
@@ -21,32 +22,29 @@ type Keeps = (side: Side, row: number) => boolean;
 /** For each look, how many rows of each side had come by then. */
 type Ends = readonly Record<Side, number>[];
 
-/** `units`, with a user who asks about two things as one unit in each of the two categories. */
-function unitsPerCategory({ units, categories: { places } }: Stream): Int32Array {
-  const firsts = new Int32Array(units.length);
-  // From a unit's first row in one category to its first in the next.
-  const next = new Int32Array(units.length);
-  for (let row = 0; row < units.length; row++) {
-    let first = units[row] as number;
-    while (places[first] !== places[row]) {
-      next[first] ||= row;
-      first = next[first] as number;
-    }
-    firsts[row] = first;
-  }
-  return firsts;
-}
-
-/** A unit stays in the cohort of its first run that is kept. There is no object for it, since there may be a million. */
-function cohortsOf(streams: Streams, units: Record<Side, Int32Array>, keeps: Keeps, ends: Ends): Cohort[] {
+/**
+ * A unit stays in the cohort of its first run that is kept. There is no object for it, since there may be a million.
+ * A user who asks about two things is one unit, or with `perCategory` one in each of the two categories.
+ */
+function cohortsOf(streams: Streams, keeps: Keeps, ends: Ends, perCategory: boolean): Cohort[] {
   const opened: Omit<Cohort, "rows">[] = [];
+  const sizes = ends.at(-1) as Ends[0];
   // Each kept row's cohort, from 1. A unit's first row has it even if that row is not kept, but then negated.
-  const homes = bySide((side) => new Int32Array(ends.at(-1)?.[side] ?? 0));
+  const homes = zeros(integerScratch, sizes);
+  // From a unit's first row in one category to its first in another.
+  const links = perCategory ? zeros(scratch, sizes) : undefined;
   function place(side: Side, look: number, open: (category: string) => number): void {
-    const { names, places } = streams[side].categories;
-    const [own, firsts, end] = [homes[side], units[side], ends[look]?.[side] ?? 0];
+    const {
+      units,
+      categories: { names, places },
+    } = streams[side];
+    const [own, next, end] = [homes[side], links?.[side], ends[look]?.[side] ?? 0];
     for (let row = ends[look - 1]?.[side] ?? 0; row < end; row++) {
-      const first = firsts[row] as number;
+      let first = units[row] as number;
+      while (next && places[first] !== places[row]) {
+        next[first] ||= row;
+        first = next[first] as number;
+      }
       // A category stays in the report, and keeps its rollback, though thinning may leave it no runs.
       const home = Math.abs(own[first] as number) || open(names[places[row] as number] as string);
       if (!keeps(side, row)) continue;
@@ -95,8 +93,7 @@ function spansCategories({ units, firstReturn, categories: { places } }: Stream)
  * blocks unless a unit spans categories.
  */
 export function snapshots(streams: Streams, sampling: Sampling, moments: number[]): (look: number) => Snapshot {
-  const views = [(stream: Stream) => stream.units];
-  if (SIDES.some((side) => spansCategories(streams[side]))) views.push(unitsPerCategory);
+  const views = SIDES.some((side) => spansCategories(streams[side])) ? [false, true] : [false];
   const allEnds = moments.map((until) => bySide((side) => countWhile(streams[side].times, (time) => time <= until)));
   const thinnings = moments.map(sampling.at);
   let timelines: ReturnType<typeof timeline>[] = [];
@@ -108,10 +105,7 @@ export function snapshots(streams: Streams, sampling: Sampling, moments: number[
       last = thinnings.findLastIndex((other) => SIDES.every((side) => other[side] === thinning[side]));
       const ends = allEnds.slice(0, last + 1);
       const keeps: Keeps = (side, row) => sampling.keeps(side, row, thinning);
-      timelines = views.map((unitsOf) => {
-        const units = bySide((side) => unitsOf(streams[side]));
-        return timeline(streams, cohortsOf(streams, units, keeps, ends), ends);
-      });
+      timelines = views.map((perCategory) => timeline(streams, cohortsOf(streams, keeps, ends, perCategory), ends));
     }
     const [overall = [], apart = overall] = timelines.map((blocksAt) => blocksAt(look));
     return { overall, categories: grouped(apart, ({ name }) => name) };

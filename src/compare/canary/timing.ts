@@ -47,7 +47,7 @@ function lastHeard({ runs, times }: Timed, limit: number): number | undefined {
   if (last < 0) return undefined;
   let end = 0;
   for (let i = Math.max(0, last - LATEST_RUNS); i <= last; i++) {
-    const ended = (times[i] as number) + 1000 * (runs[i]?.latency ?? 0);
+    const ended = (times[i] as number) + 1000 * (runs.at(i)?.latency ?? 0);
     end = Math.max(end, ended <= limit ? ended : (times[i] as number));
   }
   return end;

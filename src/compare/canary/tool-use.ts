@@ -14,7 +14,7 @@ function callers({ table: { runs }, units }: Stream) {
   let total = 0;
   let squares = 0;
   for (let row = 0; row < runs.length; row++) {
-    const run = runs[row] as Run;
+    const run = runs.at(row) as Run;
     const called = run.tools;
     if (!Array.isArray(called) || crashed(run)) continue;
     const weight = weightOf(run);

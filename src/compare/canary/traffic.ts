@@ -3,19 +3,9 @@ import { canonicalJson } from "../../input/json.js";
 import { memoize } from "../../input/memoize.js";
 import { enlarged } from "../../input/numbering.js";
 import { counted } from "../../input/plain.js";
-import {
-  bySide,
-  countAlike,
-  fillAlike,
-  isFault,
-  type Run,
-  type Runs,
-  RunView,
-  runsWhere,
-  SIDES,
-  type Side,
-  startOf,
-} from "../../runs/run.js";
+import { bySide, isFault, type Run, RunView, SIDES, type Side, startOf } from "../../runs/run.js";
+import { countAlike, numberAlike, type RunList, type RunLists, runsWhere } from "../../runs/run-list.js";
+import { integerScratch } from "../../stats/sample.js";
 import { countWhile } from "../../stats/tally.js";
 import { Table } from "../table.js";
 import { objection, type Warning } from "../verdict.js";
@@ -39,7 +29,7 @@ export type Streams = Record<Side, Stream>;
 
 export interface Traffic {
   /** Every run from the period in which both versions served, faults too. */
-  attempts: Runs;
+  attempts: RunLists;
   streams: Streams;
   /** Each side's runs in order, from before and after that period too. */
   all: Record<Side, Timed>;
@@ -50,7 +40,16 @@ export interface Traffic {
 
 export const categoryOf = (run: Run): string => run.category ?? "";
 
-export function trafficOf(runs: Runs): Traffic {
+/** Zeros for each row of each side, in `room`. */
+export function zeros<Numbers extends Int32Array | Float64Array>(
+  room: (length: number) => Numbers,
+  rows: Record<Side, number>,
+) {
+  const all = room(rows.baseline + rows.candidate).fill(0);
+  return { baseline: all.subarray(0, rows.baseline) as Numbers, candidate: all.subarray(rows.baseline) as Numbers };
+}
+
+export function trafficOf(runs: RunLists): Traffic {
   const { all, served, timed, warnings } = whileBothServed(runs);
   const numberOf = unitNumberer(bySide((side) => served[side].runs));
   const named = bySide((side) => streamOf(served[side], numberOf));
@@ -79,7 +78,11 @@ export function streamsSince(streams: Streams, from: number): Streams {
     const { table, times, units, categories } = streams[side];
     const start = countWhile(times, (time) => time < from);
     if (start === 0) return streams[side];
-    const { firstRows: _, ...own } = unitsOf(times.length - start, (row) => units[start + row]);
+    const { firstRows: _, ...own } = unitsOf(
+      times.length - start,
+      (row) => units[start + row],
+      integerScratch(units.length).fill(0),
+    );
     return {
       table: new Table(table.runs.slice(start), table),
       times: times.subarray(start),
@@ -89,10 +92,10 @@ export function streamsSince(streams: Streams, from: number): Streams {
   });
 }
 
-const areViews = (runs: readonly Run[]): boolean => countAlike(runs, (run) => run instanceof RunView) === runs.length;
+const areViews = (runs: RunList): boolean => countAlike(runs, (run) => run instanceof RunView) === runs.length;
 
 /** Gives each named unit a small number. */
-function unitNumberer(runs: Runs): (run: Run) => number | undefined {
+function unitNumberer(runs: RunLists): (run: Run) => number | undefined {
   if (SIDES.every((side) => areViews(runs[side]))) return (run) => (run as RunView).unitNumber;
   const numbers = new Map<string, number>();
   return ({ unit }) => {
@@ -101,16 +104,16 @@ function unitNumberer(runs: Runs): (run: Run) => number | undefined {
   };
 }
 
-function categoriesOf(runs: readonly Run[]): Stream["categories"] {
+function categoriesOf(runs: RunList): Stream["categories"] {
   const names: string[] = [];
   const placeOf = memoize((name: string) => names.push(name) - 1);
-  return { names, places: fillAlike(new Int32Array(runs.length), runs, (run) => placeOf(categoryOf(run))) };
+  return { names, places: numberAlike(runs, (run) => placeOf(categoryOf(run))) };
 }
 
-/** `firstRows` has, for each named unit's number, its first row plus one. */
-function unitsOf(rows: number, numberAt: (row: number) => number | undefined) {
+/** `firstRows` has, for each named unit's number, its first row plus one. It starts as the zeros of `room`. */
+function unitsOf(rows: number, numberAt: (row: number) => number | undefined, room: Int32Array = new Int32Array(rows)) {
   const units = new Int32Array(rows);
-  let firstRows = new Int32Array(rows);
+  let firstRows = room;
   let firstReturn = rows;
   for (let row = 0; row < rows; row++) {
     const unit = numberAt(row);
@@ -126,30 +129,30 @@ function unitsOf(rows: number, numberAt: (row: number) => number | undefined) {
 
 function streamOf(served: Timed, numberOf: (run: Run) => number | undefined) {
   const runs = runsWhere(served.runs, (run) => !isFault(run));
-  const times = runs === served.runs ? served.times : served.times.filter((_, i) => !isFault(served.runs[i] as Run));
-  const { firstRows, ...units } = unitsOf(runs.length, (row) => numberOf(runs[row] as Run));
+  const times = runs === served.runs ? served.times : served.times.filter((_, i) => !isFault(served.runs.at(i) as Run));
+  const { firstRows, ...units } = unitsOf(runs.length, (row) => numberOf(runs.at(row) as Run));
   const stream: Stream = { table: new Table(runs), times, ...units, categories: categoriesOf(runs) };
   return { stream, firstRows };
 }
 
 /** Runs in order of time, and their times. */
 export interface Timed {
-  runs: readonly Run[];
+  runs: RunList;
   times: Float64Array;
 }
 
-function inOrder(runs: readonly Run[]): Timed {
+function inOrder(runs: RunList): Timed {
   const times = new Float64Array(runs.length);
   let isSorted = true;
   for (let i = 0, last = Number.NEGATIVE_INFINITY; i < runs.length; i++) {
-    const time = startOf(runs[i]);
+    const time = startOf(runs.at(i));
     isSorted &&= time >= last;
     times[i] = last = time;
   }
   if (isSorted) return { runs, times };
   const order = [...times.keys()].filter((i) => !Number.isNaN(times[i]));
   order.sort((a, b) => (times[a] as number) - (times[b] as number));
-  return { runs: order.map((i) => runs[i] as Run), times: Float64Array.from(order, (i) => times[i] as number) };
+  return { runs: order.map((i) => runs.at(i) as Run), times: Float64Array.from(order, (i) => times[i] as number) };
 }
 
 /** Overlapping exports repeat runs. A repeat has the same time, and the same trace, or else unit and figures. */
@@ -161,7 +164,7 @@ function withoutRepeats({ runs, times }: Timed): Timed {
   for (let i = 0; i < runs.length; i++) {
     if (times[i] !== times[i - 1] && seen.size > 0) seen.clear();
     if (times[i] !== times[i - 1] && times[i] !== times[i + 1]) continue;
-    const run = runs[i] as Run;
+    const run = runs.at(i) as Run;
     if (run instanceof RunView) continue;
     const key = run.trace ?? (run.unit === undefined ? undefined : canonicalJson(run));
     if (key !== undefined && seen.size === seen.add(key).size) repeats.add(i);
@@ -185,7 +188,7 @@ function during({ runs, times }: Timed, { from, to }: { from: number; to: number
 }
 
 /** Each version's runs from the period in which the other served too. */
-function whileBothServed(given: Runs): Omit<Traffic, "attempts" | "streams"> & { served: Record<Side, Timed> } {
+function whileBothServed(given: RunLists): Omit<Traffic, "attempts" | "streams"> & { served: Record<Side, Timed> } {
   const ordered = bySide((side) => inOrder(given[side]));
   const dated = bySide((side) => withoutRepeats(ordered[side]));
   const undated =
@@ -197,7 +200,7 @@ function whileBothServed(given: Runs): Omit<Traffic, "attempts" | "streams"> & {
   if (SIDES.some((side) => ordered[side].runs.length < given[side].length / 2)) {
     const served = bySide((side) => ({
       runs: given[side],
-      times: Float64Array.from(given[side], (_, i) => i / given[side].length),
+      times: new Float64Array(given[side].length).map((_, i, all) => i / all.length),
     }));
     const assumed =
       "Each list is taken to be in order, and to cover the same period. The bound on false blocks needs times.";

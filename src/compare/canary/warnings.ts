@@ -2,7 +2,8 @@
 import { counted, excerpt, someOf } from "../../input/plain.js";
 import { whole } from "../../input/whole.js";
 import { isOutcome } from "../../runs/grade.js";
-import { bySide, countAlike, isFault, type Run, type Runs, SIDES } from "../../runs/run.js";
+import { bySide, isFault, type Run, SIDES } from "../../runs/run.js";
+import { countAlike, type RunLists } from "../../runs/run-list.js";
 import { sumOf } from "../../stats/tally.js";
 import { type Context, checkMetric } from "../metrics.js";
 import { BY_RUNS_MARGIN, IN_DOUBT } from "../policy.js";
@@ -22,7 +23,7 @@ const below = (limit: number, tests: readonly Test[]): Test[] =>
 /** What keeps a rollout from passing until there is more traffic. A test that `rejected` earlier still counts. */
 export function reasonsToWait(
   { arrivals, nextUnits, latest: [lastLook], scopes: [overall], settled }: Looked,
-  attempts: Runs,
+  attempts: RunLists,
   context: Context,
   rejected: readonly Test[] = [],
 ): { grounds?: string | false; couldHide?: number; warnings: Warning[] } {
@@ -75,7 +76,7 @@ function awaitedOutcomes(settled: Looked["settled"], { required = [], ruleOut }:
 }
 
 /** Production retries nothing, so faults are left out, unless they are most of the traffic or mostly the canary's. */
-export function trafficFaults(attempts: Runs): Warning[] {
+export function trafficFaults(attempts: RunLists): Warning[] {
   if (SIDES.every((side) => countAlike(attempts[side], isFault) === 0)) return [];
   const mostly = SIDES.some((side) => countAlike(attempts[side], isFault) > attempts[side].length / 2);
   const why = clearlyMore(attempts, isFault) ? "The canary has clearly more" : mostly && "They are most of the traffic";
@@ -111,7 +112,7 @@ export function hiddenHarm(rows: readonly Row[], ruleOut: number): Warning[] {
 }
 
 /** `given` are the runs as they came, and `names` their checks. */
-export function noOutcome(given: Runs, names: readonly string[]): Warning[] {
+export function noOutcome(given: RunLists, names: readonly string[]): Warning[] {
   const outcomes = names.filter(isOutcome);
   // With no checks at all, `passed` is the caller's own outcome.
   const isKnown = (run: Run): boolean =>

@@ -1,17 +1,8 @@
 // What is wrong with, or missing from, the runs: the objections to a pass that a suite and a canary have in common.
 import { counted, excerpt, someOf } from "../../input/plain.js";
 import { crashed, hasPassed, isOutcome } from "../../runs/grade.js";
-import {
-  bySide,
-  countAlike,
-  eachAlike,
-  isFault,
-  type Run,
-  type Runs,
-  runsWhere,
-  SIDES,
-  type Side,
-} from "../../runs/run.js";
+import { bySide, isFault, type Run, SIDES, type Side } from "../../runs/run.js";
+import { countAlike, eachAlike, groupedAlike, type RunList, type RunLists, runsWhere } from "../../runs/run-list.js";
 import { exactTest } from "../../stats/permutation.js";
 import { sampleOf } from "../../stats/sample.js";
 import { countOf } from "../../stats/tally.js";
@@ -37,28 +28,28 @@ export type Names = Record<Side, string>;
 
 const SIDE_NAMES: Names = { baseline: "baseline", candidate: "candidate" };
 
-function firstError(runs: readonly Run[], holds: (run: Run) => boolean = crashed): string {
+function firstError(runs: RunList, holds: (run: Run) => boolean = crashed): string {
   const error = runs.find(holds)?.error;
   return error ? ` First error: ${excerpt(String(error.message), 400)}` : "";
 }
 
-const sizesOf = (runs: Runs): Counts => bySide((side) => runs[side].length);
+const sizesOf = (runs: RunLists): Counts => bySide((side) => runs[side].length);
 
 /** Whether the candidate's share of its runs is larger than chance explains, and by over a tenth of them. */
-function exceeds(counts: Counts, of: Counts): boolean {
+export function exceeds(counts: Counts, of: Counts): boolean {
   const [before, after] = [counts.baseline / of.baseline, counts.candidate / of.candidate];
   if (!(after - before > CLEARLY_MORE.gap)) return false;
   const flags = bySide((side) => sampleOf(Array.from({ length: of[side] }, (_, i) => Number(i < counts[side]))));
   return (after === 1 && before <= 0.5) || exactTest([{ ...flags, weight: 1 }]).worse < CLEARLY_MORE.p;
 }
 
-export function clearlyMore(runs: Runs, holds: (run: Run) => boolean): boolean {
+export function clearlyMore(runs: RunLists, holds: (run: Run) => boolean): boolean {
   const counts = bySide((side) => countOf(runs[side], holds));
   return exceeds(counts, sizesOf(runs));
 }
 
 /** Reasons why no number of further runs would allow a pass. */
-export function hopeless({ baseline, candidate }: Runs, names = SIDE_NAMES): Warning[] {
+export function hopeless({ baseline, candidate }: RunLists, names = SIDE_NAMES): Warning[] {
   const crashes = countAlike(baseline, crashed);
   if (baseline.length === 0 || candidate.length === 0) return [];
   if (crashes > baseline.length / 2) {
@@ -72,18 +63,19 @@ export function hopeless({ baseline, candidate }: Runs, names = SIDE_NAMES): War
     ];
   }
   if (baseline.some(hasPassed) || candidate.some(hasPassed)) return [];
-  const all = baseline.concat(candidate);
-  const message = all.some((run) => hasPassed(run) === false)
-    ? "No run passed on either side, so a drop could not be seen. Check the set-up and what the checks expect."
-    : "No run is known to have passed or failed: a check is unknown in each, or they have neither checks nor `passed`.";
-  return [objection("checks", "nothing-passed", message + firstError(all))];
+  const hasFailed = (run: Run): boolean => hasPassed(run) === false;
+  const message =
+    baseline.some(hasFailed) || candidate.some(hasFailed)
+      ? "No run passed on either side, so a drop could not be seen. Check the set-up and what the checks expect."
+      : "No run is known to have passed or failed: a check is unknown in each, or they have neither checks nor `passed`.";
+  return [objection("checks", "nothing-passed", message + (firstError(baseline) || firstError(candidate)))];
 }
 
 const onEachSide = (counts: Counts, names: Names): string =>
   SIDES.map((side) => `${counted(counts[side], `${names[side]} run`)}`).join(" and ");
 
 /** A figure over the runs that did not crash: how many lack it, and the sum and the greatest of the others. */
-function summaryOf(table: Table, finished: readonly Run[], metric: RunMetric) {
+function summaryOf(table: Table, finished: RunList, metric: RunMetric) {
   if (metric.isGrade)
     return { missing: countAlike(finished, (run) => metric.read(run) === undefined), sum: 0, most: 0 };
   // A crashed run has no amounts.
@@ -101,7 +93,7 @@ function summaryOf(table: Table, finished: readonly Run[], metric: RunMetric) {
 
 type Summaries = Record<Side, ReturnType<typeof summaryOf>>;
 
-function figureWarnings(runs: Runs, metric: RunMetric, summaries: Summaries, names: Names): Warning[] {
+function figureWarnings(runs: RunLists, metric: RunMetric, summaries: Summaries, names: Names): Warning[] {
   const missing = bySide((side) => summaries[side].missing);
   const what = metric === PASS ? "whether it passed" : `its ${metric.name}`;
   if (missing.baseline + missing.candidate === 0) return [];
@@ -126,7 +118,7 @@ function figureWarnings(runs: Runs, metric: RunMetric, summaries: Summaries, nam
 }
 
 /** Tokens say nothing of a change to a dearer model, so they stand in only for a cost that the baseline lacks too. */
-function priceWarning(runs: Runs, names: Names): Warning {
+function priceWarning(runs: RunLists, names: Names): Warning {
   const fix = "Add it under prices: in the suite.";
   if (clearlyMore(runs, (run) => run.cost === undefined)) {
     const message = `The ${names.candidate} version uses a model with no known price, so its cost cannot be compared. ${fix}`;
@@ -137,11 +129,16 @@ function priceWarning(runs: Runs, names: Names): Warning {
 }
 
 /** A free model costs nothing, but so does one whose usage is no longer counted. */
-function fellToZero({ baseline, candidate }: Runs, { name, kind }: RunMetric, of: Summaries, names: Names): Warning[] {
+function fellToZero(
+  { baseline, candidate }: RunLists,
+  { name, kind }: RunMetric,
+  of: Summaries,
+  names: Names,
+): Warning[] {
   if (KINDS[kind].scale === "rate" || candidate.length === 0 || of.candidate.missing > 0) return [];
   if (!(of.candidate.most < NEXT_TO_NOTHING * (of.baseline.sum / baseline.length))) return [];
   const message = `Every ${names.candidate} run reports its ${name} as 0, or next to it. Check that it is still measured, and in the same unit. If it is right, name it under gate.advisory.`;
-  const isFree = kind === "cost" && candidate.every(({ cost }) => cost === 0) && candidate.some(TOKENS.read);
+  const isFree = kind === "cost" && !candidate.some(({ cost }) => cost !== 0) && candidate.some(TOKENS.read);
   // A cache can make a reply that much quicker.
   return [
     isFree || kind === "latency" ? { code: "fell-to-zero", message } : objection("ruled-out", "fell-to-zero", message),
@@ -149,18 +146,18 @@ function fellToZero({ baseline, candidate }: Runs, { name, kind }: RunMetric, of
 }
 
 /** A rule against a call holds for an agent that has only stopped showing its calls. */
-function lostPath({ baseline, candidate }: Runs, names: Names): Warning[] {
+function lostPath({ baseline, candidate }: RunLists, names: Names): Warning[] {
   const hasCalls = ({ tools }: Run): boolean => (tools?.length ?? 0) > 0;
   if (candidate.length === 0 || candidate.some(hasCalls) || countOf(baseline, hasCalls) <= baseline.length / 2)
     return [];
-  const rule = Object.keys(candidate[0]?.checks ?? {}).find((name) => /^(must_not_call|before):/.test(name));
+  const rule = Object.keys(candidate.at(0)?.checks ?? {}).find((name) => /^(must_not_call|before):/.test(name));
   if (rule === undefined) return [];
   const message = `No ${names.candidate} run shows a tool call, though most ${names.baseline} runs do, so ${excerpt(rule, 80)} may hold only because calls are unseen. Report every message or call, as the ${names.baseline} version does.`;
   return [objection("checks", "stopped-reporting", message)];
 }
 
 /** For each check, how many runs have it, and in how many of those it is unknown. */
-function tallyChecks(runs: readonly Run[]): Map<string, { runs: number; unknown: number }> {
+function tallyChecks(runs: RunList): Map<string, { runs: number; unknown: number }> {
   const tally = new Map<string, { runs: number; unknown: number }>();
   eachAlike(runs, ({ checks }, count) => {
     for (const name in checks) {
@@ -173,7 +170,7 @@ function tallyChecks(runs: readonly Run[]): Map<string, { runs: number; unknown:
   return tally;
 }
 
-function checkWarnings(runs: Runs, { repeated }: Context, names: Names): Warning[] {
+function checkWarnings(runs: RunLists, { repeated }: Context, names: Names): Warning[] {
   const tallies = bySide((side) => tallyChecks(runs[side]));
   const known = bySide((side) => [...tallies[side].keys()].sort());
   if (known.baseline.length > 0 && known.candidate.length === 0 && runs.candidate.length > 0) {
@@ -202,8 +199,10 @@ function checkWarnings(runs: Runs, { repeated }: Context, names: Names): Warning
   return [...warnings, { code: "one-sided-check", message }];
 }
 
+const casesIn = (runs: RunList) => new Set(groupedAlike(runs, (run) => run.case).keys());
+
 /** A score may apply to only some cases, or to a sample of the traffic, so the baseline shows where it is due. */
-function scoreWarnings(runs: Runs, { rules, repeated }: Context, names: Names): Warning[] {
+function scoreWarnings(runs: RunLists, { rules, repeated }: Context, names: Names): Warning[] {
   return [...rules.scores].flatMap(([name, rule]): Warning[] => {
     if (rules.advisory.includes(`score:${name}`)) return [];
     const score = `the score ${excerpt(name, 80)}`;
@@ -224,8 +223,8 @@ function scoreWarnings(runs: Runs, { rules, repeated }: Context, names: Names): 
       // A canary takes over the gate's scores, some of which only a suite's checks can give.
       return [repeated ? objection("checks", "not-reported", message) : { code: "not-reported", message }];
     }
-    const scored = new Set(known.candidate.map((run) => run.case));
-    const ran = new Set(runs.candidate.map((run) => run.case));
+    const scored = casesIn(known.candidate);
+    const ran = casesIn(runs.candidate);
     const lostCase = known.baseline.some((run) => ran.has(run.case) && !scored.has(run.case));
     const missing = bySide((side) => runs[side].length - known[side].length);
     const having = `${onEachSide(sizesOf(known), names)} have ${score}`;
@@ -274,7 +273,7 @@ export function evidenceWarnings(tables: Record<Side, Table>, context: Context, 
 }
 
 /** Counts the attempts lost to a provider or the harness. `consequence` says why that prevents a pass, if it does. */
-export function faultWarnings(attempts: Runs, consequence: string | undefined, names = SIDE_NAMES): Warning[] {
+export function faultWarnings(attempts: RunLists, consequence: string | undefined, names = SIDE_NAMES): Warning[] {
   const faults = bySide((side) => countAlike(attempts[side], isFault));
   if (faults.baseline + faults.candidate === 0) return [];
   const count = `${onEachSide(faults, names)} failed through no fault of the agent, and count against neither side.`;

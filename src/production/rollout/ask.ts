@@ -3,6 +3,7 @@ import { judgeRollout } from "../../compare/canary/canary.js";
 import type { CanarySettings } from "../../compare/settings.js";
 import { rulesFrom } from "../../compare/settings-schema.js";
 import { objection, type Verdict, type Warning, withWarnings } from "../../compare/verdict.js";
+import { type RunList, viewList } from "../../runs/run-list.js";
 import type { JudgeSample } from "../grade/judge.js";
 import { viewer } from "../grade/views.js";
 import type { TrafficSettings } from "../settings.js";
@@ -15,7 +16,7 @@ import { Unfinished } from "./unfinished.js";
 /** Where runs come from: a reading of everything, or a state. */
 export interface Source {
   /** Shows each run to `unfinished`. */
-  traffic(rollout: Rollout, unfinished: Unfinished): Promise<Traffic>;
+  traffic(rollout: Rollout, unfinished: Unfinished): Promise<Traffic<RunList>>;
   /** Its runs can be put together again with their messages. */
   hasContents?: true;
   /** Has the last word, if it remembers more than its runs. */
@@ -35,11 +36,11 @@ export interface Question {
 
 /** Reads everything again for each question. A judge adds to its runs, which views do not allow. */
 export const wholeReading = (sources: readonly string[], reading: TrafficSettings): Source => ({
-  traffic: (_, unfinished) =>
-    readTraffic(sources, reading, {
-      run: (graded) => unfinished.see(graded),
-      keep: reading.judge ? undefined : viewer(),
-    }),
+  async traffic(_, unfinished) {
+    const keep = reading.judge ? undefined : viewer();
+    const traffic = await readTraffic(sources, reading, { run: (graded) => unfinished.see(graded), keep });
+    return { ...traffic, runs: viewList(traffic.runs) };
+  },
   hasContents: true,
 });
 
@@ -58,7 +59,7 @@ async function gather({ source, reading, rollout, judge }: Question) {
   const judged =
     judge &&
     (hasContents && "grade" in judge
-      ? await judge.grade(runs.baseline.concat(runs.candidate), trajectoryOf)
+      ? await judge.grade([...runs.baseline, ...runs.candidate], trajectoryOf)
       : [unjudged(judge)]);
   const traces = exampleTraces(runs, traffic, hasContents && reading.block.contents === true);
   const all = [...warnings, ...traffic.warnings, ...droppedOutcomes(runs, reading), ...(judged ?? [])];

@@ -1,6 +1,7 @@
 // The traces that the HTML report draws. They are rebuilt from what grading kept, so no attribute leaks into them.
 
-import { eachAlike, type Run, RunView, SIDES, type Side } from "../../runs/run.js";
+import { type Run, RunView, SIDES } from "../../runs/run.js";
+import { eachAlike, type RunList, type RunLists } from "../../runs/run-list.js";
 import { spanMasker } from "../../trace/mask.js";
 import { toOtlp } from "../../trace/otlp.js";
 import {
@@ -20,7 +21,7 @@ const MOST_RUNS = 100;
 const MOST_CALLS = 500;
 
 /** A few runs for each category and set of failed checks, the latest first. */
-function chosen(runs: readonly Run[]): Run[] {
+function chosen(runs: RunList): Run[] {
   const kinds = new Map<string, Run[]>();
   const met = new Map<object, number>();
   let left = 0;
@@ -28,7 +29,7 @@ function chosen(runs: readonly Run[]): Run[] {
     left += Math.min(count, RUNS_OF_A_KIND);
   });
   for (let index = runs.length - 1; index >= 0 && left > 0 && kinds.size < 10 * MOST_RUNS; index--) {
-    const run = runs[index] as Run;
+    const run = runs.at(index) as Run;
     // The name of a kind is slow to make, and the views of one grade are of one kind.
     if (run instanceof RunView) {
       const count = met.get(run.grade) ?? 0;
@@ -80,7 +81,7 @@ function spansOf(run: Run, { trajectory, results }: Graded, contents: boolean): 
 }
 
 /** OTLP requests, one for each sampled run. Contents are left out unless the user opted in, and masked if so. */
-export function exampleTraces(runs: Record<Side, readonly Run[]>, traffic: Traffic, contents: boolean): object[] {
+export function exampleTraces(runs: RunLists, traffic: Traffic<RunList>, contents: boolean): object[] {
   const masked = spanMasker();
   return SIDES.flatMap((side) =>
     chosen(runs[side]).flatMap((run) => {

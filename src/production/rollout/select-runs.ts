@@ -2,11 +2,12 @@
 
 import type { Warning } from "../../compare/verdict.js";
 import { objection } from "../../compare/verdict.js";
-import { clearlyMore } from "../../compare/warnings/evidence.js";
+import { clearlyMore, exceeds } from "../../compare/warnings/evidence.js";
 import { counted, excerpt, someOf } from "../../input/plain.js";
 import { hasPassed } from "../../runs/grade.js";
-import { bySide, groupedAlike, type Run, SIDES, type Side, startOf } from "../../runs/run.js";
-import { countOf, grouped, sumOf } from "../../stats/tally.js";
+import { bySide, type Run, SIDES, type Side, startOf } from "../../runs/run.js";
+import { groupedAlike, type RunList, type RunLists } from "../../runs/run-list.js";
+import { countOf, sumOf } from "../../stats/tally.js";
 import type { Traffic } from "../traffic.js";
 import { attributesFound, noRunsMessage } from "../warnings/input.js";
 import type { Unfinished } from "./unfinished.js";
@@ -28,8 +29,8 @@ const GAPS = 7;
 const iso = (time: number): string => new Date(time).toISOString().replace(".000Z", "Z");
 
 /** An export that has dropped the start of the rollout gives each reading other early looks. `runs` are in time order. */
-function lateStart(runs: readonly Run[], since: number): Warning[] {
-  const [first, last] = [startOf(runs[0]), startOf(runs.at(-1))];
+function lateStart(runs: RunList, since: number): Warning[] {
+  const [first, last] = [startOf(runs.at(0)), startOf(runs.at(-1))];
   const byChance = Math.max(MINUTE, (GAPS * (last - first)) / Math.max(runs.length, 2 * GAPS));
   if (!(first - byChance > since)) return [];
   const message =
@@ -39,7 +40,7 @@ function lateStart(runs: readonly Run[], since: number): Warning[] {
 }
 
 /** Spans that say only that the agent ran cannot show it getting worse. */
-function nothingSeen(runs: readonly Run[]): Warning[] {
+function nothingSeen(runs: RunList): Warning[] {
   const tells = ({ passed, steps, tools, cost, inputTokens, checks = {} }: Run): boolean =>
     (steps ?? tools ?? cost ?? inputTokens ?? (passed || undefined)) !== undefined ||
     Object.values(checks).some((held) => held !== null);
@@ -50,27 +51,26 @@ function nothingSeen(runs: readonly Run[]): Warning[] {
 
 /** A version that fails before it reaches the agent leaves no run to fail, so its runs alone would look well. */
 function earlyFailures(
-  { failedEarly }: Traffic,
-  served: Record<Side, Run[]>,
+  { failedEarly }: Traffic<RunList>,
+  served: RunLists,
   { versions, since = 0 }: Rollout,
 ): Warning[] {
   const failed = bySide((side) => failedEarly.filter((run) => run.version === versions[side] && startOf(run) >= since));
-  const isFailure = new Set(failedEarly);
-  if (failed.candidate.length === 0) return [];
-  const requests = bySide((side) => served[side].concat(failed[side]));
-  if (!clearlyMore(requests, (run) => isFailure.has(run))) return [];
+  const counts = bySide((side) => failed[side].length);
+  const requests = bySide((side) => served[side].length + counts[side]);
+  if (!exceeds(counts, requests)) return [];
   const message = `${counted(failed.candidate.length, "request")} to the canary ended in an error before reaching the agent, and ${failed.baseline.length} to the stable version.`;
   return [objection("coverage", "failed-requests", `${message} Find the cause before widening.`)];
 }
 
-export function versionsFound(runs: readonly Run[]): string {
-  const named = [...grouped(runs, ({ version }) => version)]
+export function versionsFound(runs: RunList): string {
+  const named = [...groupedAlike(runs, ({ version }) => version)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([version, own]) => `${version ?? "none"} (${counted(own.length, "run")})`);
   return `Versions found: ${someOf(named, 10)}.`;
 }
 
-function absence(traffic: Traffic, runs: readonly Run[], absent: string[], { by, since }: Rollout): Warning {
+function absence(traffic: Traffic<RunList>, runs: RunList, absent: string[], { by, since }: Rollout): Warning {
   if (traffic.runs.length === 0) return objection("coverage", "no-runs", noRunsMessage(traffic.tally, traffic.found));
   if (runs.length === 0 && since !== undefined) {
     const last = `the last began at ${traffic.runs.at(-1)?.time}`;
@@ -80,7 +80,7 @@ function absence(traffic: Traffic, runs: readonly Run[], absent: string[], { by,
       `No run began after ${iso(since)}: ${last}. ${versionsFound(traffic.runs)}`,
     );
   }
-  if (runs.every(({ version }) => version === undefined)) {
+  if (!runs.some(({ version }) => version !== undefined)) {
     const found = traffic.tally.spans > 0 ? attributesFound(traffic.found) : "Give each run a version.";
     const message = `None of the ${counted(runs.length, "run")} has the attribute ${excerpt(by)}. Name the one that holds the version with --by.`;
     return objection("versions", "no-version-attribute", `${message} ${found}`);
@@ -92,28 +92,13 @@ function absence(traffic: Traffic, runs: readonly Run[], absent: string[], { by,
   );
 }
 
-/** `filter`, without the copies that a list leaves behind as it grows to a million runs. */
-function where(runs: Run[], holds: (run: Run) => boolean): Run[] {
-  const marks = new Uint8Array(runs.length);
-  let count = 0;
-  for (let at = 0; at < runs.length; at++) {
-    if (!holds(runs[at] as Run)) continue;
-    marks[at] = 1;
-    count++;
-  }
-  if (count === runs.length) return runs;
-  const kept = new Array<Run>(count);
-  for (let at = 0, to = 0; to < count; at++) if (marks[at]) kept[to++] = runs[at] as Run;
-  return kept;
-}
-
-export function selectRuns(traffic: Traffic, rollout: Rollout, unfinished: Unfinished) {
+export function selectRuns(traffic: Traffic<RunList>, rollout: Rollout, unfinished: Unfinished) {
   const { versions, since } = rollout;
-  const all = since === undefined ? traffic.runs : where(traffic.runs, (run) => !(startOf(run) < since));
+  const all = since === undefined ? traffic.runs : traffic.runs.filter((run) => !(startOf(run) < since));
   const byVersion = groupedAlike(all, ({ version }) => version);
   const served = bySide((side) => byVersion.get(versions[side]) ?? []);
   const { hasPartial } = unfinished;
-  const runs = hasPartial ? bySide((side) => where(served[side], (run) => !unfinished.inFlight(run))) : served;
+  const runs = hasPartial ? bySide((side) => served[side].filter((run) => !unfinished.inFlight(run))) : served;
   const absent = SIDES.filter((side) => served[side].length === 0).map((side) => excerpt(versions[side], 80));
   if (absent.length > 0) return { runs, warnings: [absence(traffic, all, absent, rollout)] };
 

@@ -4,6 +4,7 @@ import type { Verdict } from "../../compare/verdict.js";
 import { InputError } from "../../input/error.js";
 import { canonicalJson } from "../../input/json.js";
 import type { Run } from "../../runs/run.js";
+import type { RunList } from "../../runs/run-list.js";
 import { timeOf } from "../../trace/encodings.js";
 import { expand, isRemote, isUrl } from "../../trace/read/sources.js";
 import type { JudgeSample } from "../grade/judge.js";
@@ -128,7 +129,7 @@ export class Poller implements Source {
     return { tally: tally(since), warnings, traces: collected.traces.size };
   }
 
-  async traffic(rollout: Rollout, unfinished: Unfinished): Promise<Traffic> {
+  async traffic(rollout: Rollout, unfinished: Unfinished): Promise<Traffic<RunList>> {
     const { state, stored, settings } = this;
     const files = await readOutcomeFiles(settings);
     const { sources, unread } = expand(this.given, [...settings.ignored, resolve(state.folder)]);

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { type Verdict, withWarnings } from "../../compare/verdict.js";
 import { excerpt } from "../../input/plain.js";
 import { startOf } from "../../runs/run.js";
+import type { RunList } from "../../runs/run-list.js";
 import { DEFAULT_RETENTION_MS } from "../../suite/canary.js";
 import { readOutcomeFiles } from "../grade/outcomes.js";
 import { collectGarbageAfter } from "../read/heap.js";
@@ -130,7 +131,11 @@ export class StoredRuns implements Source {
   }
 
   /** `read` is what a poll knows of its sources. Without one, an outcome's file may be absent, since rows can be posted. */
-  async traffic(rollout: Rollout, unfinished: Unfinished, read?: Pick<Asked, "files" | "tally">): Promise<Traffic> {
+  async traffic(
+    rollout: Rollout,
+    unfinished: Unfinished,
+    read?: Pick<Asked, "files" | "tally">,
+  ): Promise<Traffic<RunList>> {
     const { files, tally } = read ?? {
       files: await readOutcomeFiles(this.settings, (file) => !existsSync(resolve(this.settings.folder, file))),
       tally: this.log.holdings.tally(rollout.since),

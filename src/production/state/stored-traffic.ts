@@ -1,6 +1,7 @@
 // The runs of a state as `Traffic`: the same runs and warnings as one reading of all that it was given.
 import { firstPlaces } from "../../input/numbering.js";
 import { type Run, startOf } from "../../runs/run.js";
+import { type RunList, ViewList, type ViewSource } from "../../runs/run-list.js";
 import type { Tally } from "../../trace/read/tally.js";
 import type { OutcomeFile } from "../grade/outcomes.js";
 import { type OutcomeRows, settlerFor } from "../grade/settle.js";
@@ -10,7 +11,7 @@ import { fingerprint } from "../read/fingerprint.js";
 import { versionOf } from "../read/labels.js";
 import type { Unfinished } from "../rollout/unfinished.js";
 import type { TrafficSettings } from "../settings.js";
-import { notYetSeen, sortByStart, type Traffic } from "../traffic.js";
+import { notYetSeen, sortedByStart, type Traffic } from "../traffic.js";
 import { inputWarnings } from "../warnings/input.js";
 import { outcomeWarnings } from "../warnings/outcomes.js";
 import { conversationKey, keptVersion, shownVersion } from "./batch.js";
@@ -86,6 +87,10 @@ class StoredRun extends GradedView<StoredGrade> {
   get unitNumber() {
     return counted(this.grade.unitNumbers[this.slot]);
   }
+  get ending() {
+    const { index } = this.grade.log;
+    return { level: index.shapeOf(this.slot).level ?? 0, end: index.end[this.slot] as number };
+  }
 
   protected override idAsJson(which: "trace" | "unit"): string {
     return this.grade.log.idAsJson(this.slot, which === "trace" ? 0 : 1);
@@ -95,6 +100,13 @@ class StoredRun extends GradedView<StoredGrade> {
     return (marksOf.get(traces) ?? mark(traces, this.grade.log))[this.slot] === 1;
   }
 }
+
+/** The first kinds are the plain runs. A function of its own, so that the list holds on to nothing else. */
+const sourceOf = (grades: readonly StoredGrade[], plain: readonly Run[]): ViewSource => ({
+  kindCount: grades.length,
+  runOf: (slot, kind) =>
+    kind < plain.length ? (plain[kind] as Run) : new StoredRun(grades[kind] as StoredGrade, slot),
+});
 
 /** By outcome, the rows that were posted, and else those of its file. */
 function rowsOf({ holdings }: GradedLog, files: ReadonlyMap<string, OutcomeFile>): Map<string, OutcomeRows<number>> {
@@ -134,7 +146,7 @@ export interface Asked {
   unfinished: Unfinished;
 }
 
-export function storedTraffic(log: GradedLog, settings: TrafficSettings, asked: Asked): Traffic {
+export function storedTraffic(log: GradedLog, settings: TrafficSettings, asked: Asked): Traffic<RunList> {
   const { versions, horizon, files, tally, unfinished } = asked;
   const { index, holdings } = log;
   const { size, keys } = index.slots;
@@ -153,16 +165,14 @@ export function storedTraffic(log: GradedLog, settings: TrafficSettings, asked: 
 
   const hasSpans = (id: string): boolean => index.slots.find(fingerprint(id)) >= 0;
   const recorded = structuredClone(holdings.recorded.filter((run) => !(startOf(run) < horizon)));
-  const runs = notYetSeen(recorded, hasSpans).map((run) =>
+  const plain = notYetSeen(recorded, hasSpans).map((run) =>
     regrade(run, outcomeCode(startOf(run), fingerprint(run.trace ?? ""), fingerprint(run.unit ?? ""))),
   );
   const census = new Census(tally, holdings.found, recorded, joined);
-  let filled = runs.length;
-  runs.length += size;
 
   const unitNumbers = firstPlaces(index.unit, size);
-  const kinds: { version: string | null | undefined; grades: Map<number, StoredGrade> }[] = [];
-  for (const [place, shape] of shapes) kinds[place] = { version: nameOf(shape), grades: new Map() };
+  const byShape: { version: string | null | undefined; kindOf: Map<number, number> }[] = [];
+  for (const [place, shape] of shapes) byShape[place] = { version: nameOf(shape), kindOf: new Map() };
   function settled({ run: own, judged }: Shape, version: string | undefined, code: number): StoredGrade {
     const run: Run = { ...own, checks: { ...own?.checks }, version };
     settle(run, code);
@@ -170,25 +180,39 @@ export function storedTraffic(log: GradedLog, settings: TrafficSettings, asked: 
     const advice = judged?.advice ? { ...run.advice, ...judged.advice } : run.advice;
     return { ...gradeOf({ ...run, checks, advice }), log, unitNumbers, scores: judged?.scores };
   }
+  // A run's number is its slot, or for a plain run its place after the slots.
+  const [numbers, kinds] = [new Int32Array(size + plain.length), new Int32Array(size + plain.length)];
+  let filled = 0;
+  for (; filled < plain.length; filled++) [numbers[filled], kinds[size + filled]] = [size + filled, filled];
+  const grades = new Array<StoredGrade>(plain.length);
   const failedEarly: Run[] = [];
   for (let slot = 0; slot < size; slot++) {
     if (!isKept(slot)) continue;
     const shape = index.shapeOf(slot);
     const start = index.start[slot] as number;
-    const { version, grades } = kinds[index.shape[slot] as number] as (typeof kinds)[number];
+    const { version, kindOf } = byShape[index.shape[slot] as number] as (typeof byShape)[number];
     census.count(shape, shape.hasUnit, version);
     if (shape.failed && version) failedEarly.push({ version, time: new Date(start).toISOString() });
     if (!shape.run) continue;
     const code = outcomeCode(start, keys[slot] as number, index.conversationOf(slot));
-    const grade = grades.get(code) ?? grades.set(code, settled(shape, version ?? undefined, code)).get(code);
-    const run = new StoredRun(grade as StoredGrade, slot);
-    runs[filled++] = run;
-    unfinished.add(run, shape.level ?? 0, index.end[slot] as number);
+    let kind = kindOf.get(code);
+    if (kind === undefined) {
+      kind = grades.push(settled(shape, version ?? undefined, code)) - 1;
+      kindOf.set(code, kind);
+    }
+    kinds[slot] = kind;
+    numbers[filled++] = slot;
+    unfinished.count(version ?? undefined, shape.level ?? 0, index.end[slot] as number);
   }
-  runs.length = filled;
-  const startAt = (run: Run): number =>
-    run instanceof StoredRun ? (index.start[run.slot] as number) : startOf(run) || 0;
-  sortByStart(runs, startAt);
+  unfinished.endingOf = (run) => (run instanceof StoredRun ? run.ending : undefined);
+  const sorted = sortedByStart(
+    numbers.subarray(0, filled),
+    (number) => (number < size ? (index.start[number] as number) : startOf(plain[number - size]) || 0),
+    (number) => (number < size ? log.idOf(number, 0) : plain[number - size]?.trace),
+  );
+  const source = sourceOf(grades, plain);
+  const runs =
+    filled > plain.length ? ViewList.of(source, sorted, kinds) : Array.from(sorted, (at) => plain[at - size] as Run);
   return {
     runs,
     warnings: [...inputWarnings(census, settings, runs), ...outcomeWarnings(census, settings, files, runs)],

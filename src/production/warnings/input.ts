@@ -5,6 +5,7 @@ import { nameOf } from "../../grade/check.js";
 import { InputError } from "../../input/error.js";
 import { counted, excerpt, someOf } from "../../input/plain.js";
 import type { Run } from "../../runs/run.js";
+import { countAlike, groupedAlike, type RunList } from "../../runs/run-list.js";
 import { countOf } from "../../stats/tally.js";
 import { mask } from "../../trace/mask.js";
 import { missingPages } from "../../trace/read/pages.js";
@@ -114,7 +115,7 @@ function undecidedChecks(recorded: readonly Run[], { checksFor }: TrafficSetting
 export function inputWarnings(
   { tally, found, recorded, traces, mixed, withUnit, withCategory }: Census,
   settings: TrafficSettings,
-  runs: readonly Run[],
+  runs: RunList,
 ): Warning[] {
   const warnings = [
     ...cutShortWarning(tally),
@@ -131,9 +132,14 @@ export function inputWarnings(
       `These checks need a trial, and were not applied to production runs: ${someOf(settings.skipped)}.`,
     );
   }
-  const unused = settings.checkedCategories.filter((name) => !runs.some(({ category }) => category === name));
+  const unused = settings.checkedCategories.filter(
+    (name) => countAlike(runs, ({ category }) => category === name) === 0,
+  );
   if (unused.length > 0 && runs.length > 0) {
-    const seen = someOf([...new Set(runs.flatMap(({ category }) => category ?? []))], 10);
+    const seen = someOf(
+      [...groupedAlike(runs, ({ category }) => category).keys()].flatMap((name) => name ?? []),
+      10,
+    );
     const hint = seen ? `Categories found: ${seen}.` : "Name the attribute that holds it under canary.category.";
     warn("unused-category", `No run has the category ${someOf(unused)}, so its checks were not applied. ${hint}`);
   }

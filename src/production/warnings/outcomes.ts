@@ -4,8 +4,8 @@ import type { Warning } from "../../compare/verdict.js";
 import { objection } from "../../compare/verdict.js";
 import { clearlyMore } from "../../compare/warnings/evidence.js";
 import { counted, excerpt } from "../../input/plain.js";
-import type { Run } from "../../runs/run.js";
-import { bySide, type Runs, startOf } from "../../runs/run.js";
+import { bySide, type Run, startOf } from "../../runs/run.js";
+import type { RunList, RunLists } from "../../runs/run-list.js";
 import type { Outcome } from "../../suite/canary.js";
 import { mask } from "../../trace/mask.js";
 import type { OutcomeFile } from "../grade/outcomes.js";
@@ -35,7 +35,7 @@ export function outcomeWarnings(
   census: Census,
   { block }: TrafficSettings,
   files: Map<string, OutcomeFile>,
-  runs: readonly Run[],
+  runs: RunList,
 ): Warning[] {
   return Object.entries(block.outcomes ?? {}).flatMap(([name, outcome], index) => {
     const warnings: Warning[] = [];
@@ -56,7 +56,7 @@ export function outcomeWarnings(
       const message = `Skipped ${counted(rows.malformed, "malformed line")} of ${outcome.file}.`;
       warnings.push({ code: "malformed-outcomes", message });
     }
-    const first = runs[0];
+    const first = runs.at(0);
     if (first && isSettled(first, outcome) && !wasSeen(census, name, index)) {
       const message = `The outcome ${name} was never seen. ${whyNotSeen(outcome, rows, census)}`;
       // A rare bad event may well not have happened yet, but many rows that match no run have the wrong ids.
@@ -72,7 +72,7 @@ export function outcomeWarnings(
 }
 
 /** The comparator cannot tell a late outcome that is still awaited from one that the canary no longer gives. */
-export function droppedOutcomes(runs: Runs, { block }: TrafficSettings): Warning[] {
+export function droppedOutcomes(runs: RunLists, { block }: TrafficSettings): Warning[] {
   return Object.entries(block.outcomes ?? {}).flatMap(([name, outcome]) => {
     if (outcome.wait === undefined) return [];
     const settled = bySide((side) => runs[side].filter((run) => isSettled(run, outcome)));

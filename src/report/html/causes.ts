@@ -1,7 +1,8 @@
 import type { Verdict } from "../../compare/verdict.js";
 import { counted } from "../../input/plain.js";
 import { whole } from "../../input/whole.js";
-import { bySide, eachAlike, isFault, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
+import { bySide, isFault, SIDES, weightOf } from "../../runs/run.js";
+import { eachAlike, type RunList, type RunLists } from "../../runs/run-list.js";
 import { named, type Phrase } from "../document.js";
 import { percent } from "../figures.js";
 import { failureOf, isCheck, overallRow, sideNames } from "../metrics.js";
@@ -24,7 +25,7 @@ interface Failures {
   share: number;
 }
 
-function failures(cause: string, runs: readonly Run[], held: number | null | undefined): Failures {
+function failures(cause: string, runs: RunList, held: number | null | undefined): Failures {
   const isOfAll = cause === CRASH || cause === UNEXPLAINED;
   const tally = { count: 0, of: 0, failed: 0, weight: 0 };
   eachAlike(runs, (run, count) => {
@@ -50,7 +51,7 @@ function worstCategory(cause: string, { rows }: Verdict, overall: number): Conte
   return html`<small>In ${phrase([named(row.name ?? "")])}: ${percent(1 - row.candidate)} of ${counted(row.runs.candidate, "run")}</small>`;
 }
 
-export function causesSection(verdict: Verdict, runs: Record<Side, Run[]>): Content {
+export function causesSection(verdict: Verdict, runs: RunLists): Content {
   const seen = new Map<string, number>();
   for (const side of SIDES) {
     eachAlike(runs[side], (run, count) => {

@@ -2,6 +2,7 @@ import { isEven } from "../../compare/canary/sampling.js";
 import { COST, LATENCY, type RunMetric, STEPS, TOKENS } from "../../compare/metrics.js";
 import type { Verdict } from "../../compare/verdict.js";
 import { bySide, isFault, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
+import type { RunList, RunLists } from "../../runs/run-list.js";
 import { quantile } from "../../stats/sample.js";
 import { sumOf } from "../../stats/tally.js";
 import { unformatted } from "../document.js";
@@ -73,10 +74,10 @@ function histogram(measured: RunMetric, verdict: Verdict, runs: Record<Side, Run
   });
 }
 
-export function distributionsSection(verdict: Verdict, runs: Record<Side, Run[]>): Content {
-  const spaced = (all: Run[]): Run[] => {
+export function distributionsSection(verdict: Verdict, runs: RunLists): Content {
+  const spaced = (all: RunList): Run[] => {
     const step = Math.ceil(all.length / MOST_RUNS) || 1;
-    return Array.from({ length: Math.ceil(all.length / step) }, (_, i) => all[i * step] as Run);
+    return Array.from({ length: Math.ceil(all.length / step) }, (_, i) => all.at(i * step) as Run);
   };
   const drawn = bySide((side) => spaced(runs[side]).filter((run) => !isFault(run)));
   const isSample = SIDES.some((side) => runs[side].length > MOST_RUNS);

@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Verdict } from "../../compare/verdict.js";
 import { excerpt } from "../../input/plain.js";
-import { alikeIn, bySide, eachAlike, isFault, type Run, RunView, SIDES, type Side, startOf } from "../../runs/run.js";
+import { bySide, isFault, type Run, RunView, SIDES, type Side, startOf } from "../../runs/run.js";
+import { eachAlike, type RunList, type RunLists, ViewList } from "../../runs/run-list.js";
 import { type Mark, markOf, unformatted } from "../document.js";
 import { isCheck, sideNames, towardsWorse } from "../metrics.js";
 import { mostUrgentFirst } from "../tables.js";
@@ -24,25 +25,25 @@ function typical(runs: readonly Run[], fit: (run: Run) => number): Run | undefin
 }
 
 /** Evenly spaced runs, with an example of each cause and those that `isSpecial` among them. */
-function thinned(runs: Run[], isSpecial: (run: Run) => boolean): Run[] {
-  if (runs.length <= MOST_CELLS) return runs;
+function thinned(runs: RunList, isSpecial: (run: Run) => boolean): Run[] {
+  if (runs.length <= MOST_CELLS) return [...runs];
   const examples = new Map<string, number>();
   const special: number[] = [];
-  const places = alikeIn(runs)?.places;
+  const alike = runs instanceof ViewList ? runs.alike : undefined;
   let grades = 0;
   for (let index = 0; index < runs.length; index++) {
-    const run = runs[index] as Run;
+    const run = runs.at(index) as Run;
     const prefer = isSpecial(run);
     if (prefer) special.push(index);
     // Views of one grade have the same causes.
-    if (!places || places[index] === grades) grades++;
+    if (!alike || alike[grades]?.row === index) grades++;
     else if (!prefer) continue;
     for (const cause of causesOf(run)) if (prefer || !examples.has(cause)) examples.set(cause, index);
   }
   const kept = new Set([...new Set([...examples.values(), ...special])].slice(0, MOST_CELLS / 2));
   const room = MOST_CELLS - kept.size;
   for (let i = 0; i < room; i++) kept.add(Math.floor((i * runs.length) / room));
-  return [...kept].sort((a, b) => a - b).flatMap((index) => runs[index] ?? []);
+  return [...kept].sort((a, b) => a - b).flatMap((index) => runs.at(index) ?? []);
 }
 
 class Shapes {
@@ -70,7 +71,7 @@ interface Drawing {
 
 /** `isWanted` runs are always among those drawn, and win where several fit equally. */
 function lineSide(
-  runs: Run[],
+  runs: RunList,
   { shapes, drawn }: Drawing,
   fit: (run: Run) => number,
   isWanted: (run: Run) => boolean,
@@ -103,11 +104,11 @@ function lineSide(
 }
 
 /** The run that shows a worse amount or score best. A rate has no such run: it passed or it did not. */
-function worstRun(runs: readonly Run[], lead: Flagged | undefined): Run | undefined {
+function worstRun(runs: RunList, lead: Flagged | undefined): Run | undefined {
   if (!lead || isRate(lead)) return undefined;
   const badness = (run: Run): number =>
     isFault(run) ? Number.NaN : towardsWorse(lead.rows[0]) * (lead.read(run) ?? Number.NaN);
-  return runs.filter((run) => !Number.isNaN(badness(run))).sort((a, b) => badness(b) - badness(a))[0];
+  return [...runs].filter((run) => !Number.isNaN(badness(run))).sort((a, b) => badness(b) - badness(a))[0];
 }
 
 function drop({ baseline, candidate }: Line): number {
@@ -123,7 +124,7 @@ function wantedTraces(lines: Line[], shapes: Shape[]): Set<string> {
   return new Set(wanted.flatMap((cell) => cell?.trace ?? []));
 }
 
-export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, tracesFile: TracesFile): Promise<GridData> {
+export async function gridData(verdict: Verdict, runs: RunLists, tracesFile: TracesFile): Promise<GridData> {
   const noun = runs.candidate.some((run) => run.case !== undefined) && verdict.mode !== "canary" ? "case" : "category";
   const marks = new Map<string | undefined, Mark>();
   for (const row of mostUrgentFirst(verdict.rows.filter(({ scope }) => scope === noun)).reverse()) {
@@ -149,7 +150,7 @@ export async function gridData(verdict: Verdict, runs: Record<Side, Run[]>, trac
   const ranked = Array.from(
     groupRuns(runs, (run) => run[noun]),
     ([id, sides]) => {
-      const category = noun === "case" ? (sides.candidate[0] ?? sides.baseline[0])?.category : undefined;
+      const category = noun === "case" ? (sides.candidate.at(0) ?? sides.baseline.at(0))?.category : undefined;
       const { sizes, lead, notes } = worseningOf(figures, sides, { category, [noun]: id });
       // The comment quotes an example's paths, so its link should open runs that took them.
       const example = verdict.examples?.find((one) => one.case === id);

@@ -1,9 +1,10 @@
 import { failedChecks, hasPassed } from "../../runs/grade.js";
-import { bySide, groupedAlike, isFault, type Run, SIDES, type Side } from "../../runs/run.js";
+import { bySide, isFault, type Run, SIDES } from "../../runs/run.js";
+import { groupedAlike, type RunLists } from "../../runs/run-list.js";
 import { isOutcomeOrPart } from "../metrics.js";
 import type { State } from "./grid-data.js";
 
-export function groupRuns<Key>(runs: Record<Side, Run[]>, keyOf: (run: Run) => Key): Map<Key, Record<Side, Run[]>> {
+export function groupRuns<Key>(runs: RunLists, keyOf: (run: Run) => Key): Map<Key, RunLists> {
   const groups = bySide((side) => groupedAlike(runs[side], keyOf));
   const keys = SIDES.flatMap((side) => [...groups[side].keys()]);
   return new Map(keys.map((key) => [key, bySide((side) => groups[side].get(key) ?? [])]));

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { dirname } from "node:path";
 import type { Verdict } from "../../compare/verdict.js";
 import { excerpt } from "../../input/plain.js";
-import type { Run, Side } from "../../runs/run.js";
+import type { RunLists } from "../../runs/run-list.js";
 import { cautions, checklist, notes } from "../cautions.js";
 import { changesPhrase } from "../changes.js";
 import { named, unformatted } from "../document.js";
@@ -72,11 +72,7 @@ function gridSection({ noun, lines }: GridData): Content {
 }
 
 /** One self-contained page. It may run no script but its own. */
-export async function verdictHtml(
-  verdict: Verdict,
-  runs: Record<Side, Run[]>,
-  tracesFile: TracesFile,
-): Promise<string> {
+export async function verdictHtml(verdict: Verdict, runs: RunLists, tracesFile: TracesFile): Promise<string> {
   const data = await gridData(verdict, runs, tracesFile);
   // A browser hashes the script after turning every line end into a line feed.
   const script = assets("report.browser.js").replaceAll("\r\n", "\n");

@@ -1,6 +1,7 @@
 import { ESTIMATORS } from "../../compare/metrics.js";
 import type { Verdict } from "../../compare/verdict.js";
-import { bySide, type Run, SIDES, type Side } from "../../runs/run.js";
+import { bySide, SIDES, type Side } from "../../runs/run.js";
+import type { RunList, RunLists } from "../../runs/run-list.js";
 import { percent } from "../figures.js";
 import { overallRow, sideNames } from "../metrics.js";
 import { section } from "./blocks.js";
@@ -19,9 +20,9 @@ function curves(most: number, value: (side: Side, curve: Curve, k: number) => nu
 }
 
 /** Every point rests on the same cases, so that a curve's shape is not an effect of which cases got more trials. */
-function fromTrials(verdict: Verdict, runs: Record<Side, Run[]>): Curves | undefined {
-  const count = (trials: Run[]) => {
-    const states = trials.map(stateOf).filter((state) => state !== "fault" && state !== "unknown");
+function fromTrials(verdict: Verdict, runs: RunLists): Curves | undefined {
+  const count = (trials: RunList) => {
+    const states = Array.from(trials, stateOf).filter((state) => state !== "fault" && state !== "unknown");
     return { n: states.length, c: states.filter((state) => state === "passed").length };
   };
   const cases = [...groupRuns(runs, (run) => run.case)]
@@ -79,7 +80,7 @@ function curveChart(curve: Curve, all: Curves, verdict: Verdict): Content {
   });
 }
 
-export function reliabilitySection(verdict: Verdict, runs: Record<Side, Run[]>): Content {
+export function reliabilitySection(verdict: Verdict, runs: RunLists): Content {
   const isCanary = verdict.mode === "canary";
   const all = isCanary ? fromRates(verdict) : fromTrials(verdict, runs);
   return section(

@@ -2,7 +2,8 @@
 
 import { COST, checkMetric, isAmount, KINDS, LATENCY, PASS, STEPS, scoreName, TOKENS } from "../../compare/metrics.js";
 import type { FigureKind, Row, Verdict } from "../../compare/verdict.js";
-import { bySide, isFault, type Run, type Side, weightOf } from "../../runs/run.js";
+import { bySide, isFault, type Run, weightOf } from "../../runs/run.js";
+import type { RunList, RunLists } from "../../runs/run-list.js";
 import { grouped } from "../../stats/tally.js";
 import { unformatted } from "../document.js";
 import { figure } from "../figures.js";
@@ -57,7 +58,7 @@ export function flaggedFigures({ rows }: Verdict): Flagged[] {
     });
 }
 
-function meanOf(runs: readonly Run[], read: Flagged["read"]): number {
+function meanOf(runs: RunList, read: Flagged["read"]): number {
   let [sum, total] = [0, 0];
   for (const run of runs) {
     const value = isFault(run) ? undefined : read(run);
@@ -79,7 +80,7 @@ export interface Worsening {
 
 export function worseningOf(
   figures: readonly Flagged[],
-  sides: Record<Side, Run[]>,
+  sides: RunLists,
   names: Partial<Record<Row["scope"], string>>,
 ): Worsening {
   const moves = figures.map((flagged) => {
