@@ -18,6 +18,7 @@ const RUNS_A_REQUEST = 85;
 const CONNECTIONS = 8;
 /** A peak may creep up from one verdict to the next, since freed memory is not all given back. */
 const [POLLS, REQUESTS_A_POLL] = [8, 16];
+const TRAFFIC = { plain: {}, mixed: { turns: 4, crashes: 0.01 } };
 const TARGET = { ofParsing: 1 / 3, megabytes: 400 };
 const cli = resolve(process.env.PASSGATE_DIST ?? "dist", "cli.js");
 const scratch = mkdtempSync(join(tmpdir(), "passgate-bench-"));
@@ -68,11 +69,12 @@ const ENCODINGS = {
  * Returns a function that gives the nth of `count` requests, a second apart. Each is a copy of one of a few, with new
  * ids and times written over the old, since to build every one would take longer than the servers do.
  * The copies make chance differences look certain, so the canary is made the better one: a rollback skips some work.
- * A conversation has up to `turns` runs, each in a category of its own choosing.
+ * A conversation has up to `turns` runs, in any categories.
  */
-function requests({ encode, id, time }, count, turns = 1) {
+function requests({ encode, id, time }, count, { turns = 1, crashes = 0 } = {}) {
   const behave = ({ random, canary, number }) => ({
     start: START,
+    error: !canary && random() < crashes ? "The agent gave up." : undefined,
     attributes: {
       "app.resolved": random() < (canary ? 0.97 : 0.85),
       "gen_ai.conversation.id": `########-${canary}-${Math.floor(number / turns)}`.padEnd(26, "-"),
@@ -190,17 +192,17 @@ async function intake() {
   }
 }
 
-async function memory(turns) {
+async function memory(name, traffic) {
   const count = Math.ceil(RUNS / RUNS_A_REQUEST);
-  const [state, bodyOf] = [`turns-${turns}`, requests(ENCODINGS.JSON, count + POLLS * REQUESTS_A_POLL, turns)];
+  const [state, bodyOf] = [name, requests(ENCODINGS.JSON, count + POLLS * REQUESTS_A_POLL, traffic)];
   let server = await serve(state);
-  const report = (name, { seconds, longestWait }) => {
+  const report = (step, { seconds, longestWait }) => {
     const megabytes = server.peakMegabytes();
     const wait = longestWait === undefined ? "" : `${Math.round(1000 * longestWait)} ms`;
-    row(name, `${seconds.toFixed(1)} s`, `${megabytes.toFixed(0)} MB`, wait);
-    if (megabytes > TARGET.megabytes) miss(`${name}: over the target of ${TARGET.megabytes} MB.`);
+    row(step, `${seconds.toFixed(1)} s`, `${megabytes.toFixed(0)} MB`, wait);
+    if (megabytes > TARGET.megabytes) miss(`${step}, with ${name} runs: over the target of ${TARGET.megabytes} MB.`);
   };
-  const title = `${(count * RUNS_A_REQUEST).toLocaleString("en")} runs, up to ${turns} in a conversation`;
+  const title = `${(count * RUNS_A_REQUEST).toLocaleString("en")} ${name} runs`;
   console.log();
   row(title, "Time", "Peak memory so far", "Slowest /healthz");
   console.log("|---|---|---|---|");
@@ -226,7 +228,7 @@ async function memory(turns) {
 
 try {
   if (process.argv[3] !== "memory") await intake();
-  if (process.argv[3] !== "intake") for (const turns of [1, 4]) await memory(turns);
+  if (process.argv[3] !== "intake") for (const [name, traffic] of Object.entries(TRAFFIC)) await memory(name, traffic);
 } finally {
   for (const child of running) child.kill("SIGKILL");
   rmSync(scratch, { recursive: true, force: true });

@@ -18,12 +18,12 @@ import { mixWarnings, splitWarnings } from "./balance.js";
 import { bursts } from "./bursts.js";
 import { weightedFigures, wholeCategories, withPowerOfPass } from "./figures.js";
 import { carriedOver, couldHideInTraffic, seenAtLook, takeLooks, violationsInTime } from "./looks.js";
-import { samplingOf } from "./sampling.js";
+import { type Sampling, samplingOf } from "./sampling.js";
 import { stepOf, untimedStep } from "./step.js";
 import { bakeTime, staleData } from "./timing.js";
 import { toolUseOf } from "./tool-use.js";
-import { trafficOf, VERSION_NAMES } from "./traffic.js";
-import { estimateWait } from "./wait.js";
+import { type Traffic, trafficOf, VERSION_NAMES } from "./traffic.js";
+import { estimateWait, stillNeeded } from "./wait.js";
 import { hiddenHarm, noOutcome, reasonsToWait, sampledWarning, trafficFaults } from "./warnings.js";
 
 export interface CanaryOptions extends CanarySettings {
@@ -40,23 +40,11 @@ export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict 
   return judgeRollout({ baseline: checkedRuns("stable", stable), candidate: checkedRuns("canary", canary) }, rules);
 }
 
-/** `canary`, for runs that passgate made itself and need not check. */
-export function judgeRollout(given: RunLists, rules: Rules): Verdict {
-  const traffic = trafficOf(passedUnlessSaid(given));
-  const { attempts, streams, timed, warnings } = traffic;
-  const sampling = samplingOf(streams, timed);
-  const evidence = bySide((side) => streams[side].table.runs);
-  const unpriced = SIDES.some((side) => evidence[side].some((run) => run.cost === undefined && TOKENS.read(run)));
-  const until = (side: Side, time: number) =>
-    evidence[side].slice(
-      0,
-      countWhile(streams[side].times, (t) => t <= time),
-    );
-  const contextAt = (time: number): Context => {
-    return { rules, tokens: unpriced && needsTokens(bySide((side) => until(side, time))), repeated: false };
-  };
+/** The tests on the whole rollout. It returns no block, so that a step's can take their memory. */
+function testRollout(traffic: Traffic, sampling: Sampling, contextAt: (time: number) => Context, context: Context) {
+  const { attempts, streams, timed } = traffic;
+  const { rules } = context;
   const categories = wholeCategories(streams);
-  const checks = namesIn(categories, "checks");
 
   const judged = new Map<string | undefined, Analysis>();
   const history: NonNullable<Verdict["history"]> = [];
@@ -68,7 +56,6 @@ export function judgeRollout(given: RunLists, rules: Rules): Verdict {
   });
 
   const burst = bursts(streams, sampling.kept, rules);
-  const context = contextAt(Number.POSITIVE_INFINITY);
   const hadTokens = [...judged.values()].some(({ tests }) => tests.some(({ metric }) => metric === TOKENS));
   // Figures cover every run, while the tests and what they rule out are those of the looks.
   const results = looked.scopes.map((scope): ScopeResult => {
@@ -93,48 +80,23 @@ export function judgeRollout(given: RunLists, rules: Rules): Verdict {
   const waiting = reasonsToWait(looked, attempts, context, results[0]?.analysis.tests.filter(rejects));
   const shown = withViolations(rows, violationsInTime(categories, traffic, rules), "category");
   const rolledBack = shown.some(({ status }) => status === "regression");
-  const settled = waiting.warnings.length > 0 || rolledBack;
   const compared = waiting.couldHide !== undefined;
-  const step = rolledBack ? undefined : stepOf(traffic, sampling, context);
-  const bake = bakeTime(step?.streams ?? streams, timed, rules, step !== undefined);
-  const wait = estimateWait([{ looked, reasons: waiting.warnings }, ...(step ? [step] : [])], bake.left, timed, rules);
-  const tools = toolUseOf(streams);
-  return verdictOf(
-    {
-      mode: "canary",
-      k: rules.k,
-      rows: shown,
-      looks: history.length,
-      attempts,
-      history,
-      ...(wait && { wait }),
-      ...(step && { step: step.summary }),
-      ...(tools.use.length > 0 && { toolUse: tools.use }),
-      warnings: [
-        ...warnings,
-        ...burst.warnings,
-        ...splitWarnings(traffic, sampling, rules.share, step?.since),
-        ...staleData(traffic, rules),
-        ...sampledWarning(sampling, streams),
-        ...trafficFaults(attempts),
-        ...evidenceWarnings(
-          bySide((side) => streams[side].table),
-          context,
-          VERSION_NAMES,
-        ),
-        ...(settled ? waiting.warnings : hiddenHarm(rows, rules.ruleOut)),
-        ...(step?.warnings ?? []),
-        ...untimedStep(traffic, rules),
-        ...bake.warnings,
-        ...tools.warnings,
-        ...noOutcome(given, checks),
+  return {
+    rows: shown,
+    history,
+    rolledBack,
+    checks: namesIn(categories, "checks"),
+    needs: stillNeeded(looked, waiting.warnings, rules),
+    warnings: {
+      burst: burst.warnings,
+      waiting: waiting.warnings.length > 0 || rolledBack ? waiting.warnings : hiddenHarm(rows, rules.ruleOut),
+      caveats: [
         ...unknownCritical(categories, rules),
         ...unknownAdvisory(rows, rules),
         ...excused([...judged.values()]),
-        ...mixWarnings(streams),
       ],
     },
-    {
+    grounds: {
       versions: counts.baseline > 0 && counts.candidate > 0 && "Both versions served traffic.",
       coverage:
         compared &&
@@ -142,5 +104,64 @@ export function judgeRollout(given: RunLists, rules: Rules): Verdict {
       checks: compared && gradedAlike(categories),
       "ruled-out": waiting.grounds,
     },
+  };
+}
+
+/** `canary`, for runs that passgate made itself and need not check. */
+export function judgeRollout(given: RunLists, rules: Rules): Verdict {
+  const traffic = trafficOf(passedUnlessSaid(given));
+  const { attempts, streams, timed, warnings } = traffic;
+  const sampling = samplingOf(streams, timed);
+  const evidence = bySide((side) => streams[side].table.runs);
+  const unpriced = SIDES.some((side) => evidence[side].some((run) => run.cost === undefined && TOKENS.read(run)));
+  const until = (side: Side, time: number) =>
+    evidence[side].slice(
+      0,
+      countWhile(streams[side].times, (t) => t <= time),
+    );
+  const contextAt = (time: number): Context => {
+    return { rules, tokens: unpriced && needsTokens(bySide((side) => until(side, time))), repeated: false };
+  };
+  const context = contextAt(Number.POSITIVE_INFINITY);
+  const missing = evidenceWarnings(
+    bySide((side) => streams[side].table),
+    context,
+    VERSION_NAMES,
+  );
+  const tested = testRollout(traffic, sampling, contextAt, context);
+  const step = tested.rolledBack ? undefined : stepOf(traffic, sampling, context);
+  const bake = bakeTime(step?.streams ?? streams, timed, rules, step !== undefined);
+  const wait = estimateWait([...tested.needs, ...(step?.needs ?? [])], bake.left, timed);
+  const tools = toolUseOf(streams);
+  return verdictOf(
+    {
+      mode: "canary",
+      k: rules.k,
+      rows: tested.rows,
+      looks: tested.history.length,
+      attempts,
+      history: tested.history,
+      ...(wait && { wait }),
+      ...(step && { step: step.summary }),
+      ...(tools.use.length > 0 && { toolUse: tools.use }),
+      warnings: [
+        ...warnings,
+        ...tested.warnings.burst,
+        ...splitWarnings(traffic, sampling, rules.share, step?.since),
+        ...staleData(traffic, rules),
+        ...sampledWarning(sampling, streams),
+        ...trafficFaults(attempts),
+        ...missing,
+        ...tested.warnings.waiting,
+        ...(step?.warnings ?? []),
+        ...untimedStep(traffic, rules),
+        ...bake.warnings,
+        ...tools.warnings,
+        ...noOutcome(given, tested.checks),
+        ...tested.warnings.caveats,
+        ...mixWarnings(streams),
+      ],
+    },
+    tested.grounds,
   );
 }

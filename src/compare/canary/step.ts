@@ -11,12 +11,13 @@ import { lastChangeOfSplit } from "./balance.js";
 import { type Looked, takeLooks } from "./looks.js";
 import { type Sampling, samplingOf } from "./sampling.js";
 import { type Streams, streamsSince, type Traffic } from "./traffic.js";
-import type { Progress } from "./wait.js";
+import { type Need, stillNeeded } from "./wait.js";
 import { reasonsToWait } from "./warnings.js";
 
-export interface Step extends Progress {
+export interface Step {
   since: number;
   streams: Streams;
+  needs: Need[];
   summary: NonNullable<Verdict["step"]>;
   warnings: Warning[];
 }
@@ -47,7 +48,8 @@ export function stepOf(traffic: Traffic, sampling: Sampling, context: Context): 
   };
   const opening = `In the step since ${summary.since}:`;
   const told = reasons.map(({ message }) => objection("ruled-out", "step-not-shown", `${opening} ${message}`));
-  return { since, streams, looked, reasons, summary, warnings: [...worseInStep(looked, opening), ...told] };
+  const needs = stillNeeded(looked, reasons, context.rules);
+  return { since, streams, needs, summary, warnings: [...worseInStep(looked, opening), ...told] };
 }
 
 export function untimedStep({ timed }: Traffic, { stepSince }: Rules): Warning[] {

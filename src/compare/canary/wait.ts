@@ -10,10 +10,10 @@ import type { Wait, Warning } from "../verdict.js";
 import { alsoBounded } from "../warnings/ruled-out.js";
 import { couldHideInTraffic, type Looked, largestDrop } from "./looks.js";
 
-/** The whole rollout or its present step, and what it still lacks. */
-export interface Progress {
-  looked: Looked;
-  reasons: Warning[];
+/** The further canary units that are needed, and the milliseconds until they have come and settled. NaN if unknown. */
+export interface Need {
+  units: number;
+  millis: number;
 }
 
 /** Over a hundred billion units. */
@@ -48,8 +48,8 @@ function lookThatRulesOut(
   return Number.NaN;
 }
 
-/** The further canary units that are needed, and the milliseconds until they have come and settled. NaN if unknown. */
-function stillNeeded({ looked, reasons }: Progress, { ruleOut, required = [], now }: Rules) {
+/** What the whole rollout or its present step still lacks, given its `reasons` to wait. */
+export function stillNeeded(looked: Looked, reasons: Warning[], { ruleOut, required = [], now }: Rules): Need[] {
   const { arrivals, scopes, latest, settled } = looked;
   const came = arrivals.candidate;
   const blocks = scopes[0]?.blocks ?? [];
@@ -83,8 +83,7 @@ function stillNeeded({ looked, reasons }: Progress, { ruleOut, required = [], no
 const rounded = (amount: number): number => Number(amount.toPrecision(2));
 
 /** `bakeLeft` is what remains of `min_duration`. Undefined where nothing is lacking, or too little is known to say. */
-export function estimateWait(progress: Progress[], bakeLeft: number, timed: boolean, rules: Rules): Wait | undefined {
-  const needs = progress.flatMap((one) => stillNeeded(one, rules));
+export function estimateWait(needs: Need[], bakeLeft: number, timed: boolean): Wait | undefined {
   const units = Math.max(0, ...needs.map((need) => need.units));
   const millis = Math.max(bakeLeft, ...needs.map((need) => need.millis));
   if (Number.isNaN(units + millis) || !(units > 0 || (timed && millis > 0))) return undefined;
