@@ -4,6 +4,7 @@ import { layered } from "../compare/settings.js";
 import { InputError, messageOf } from "../input/error.js";
 import { excerpt } from "../input/plain.js";
 import { MEGABYTE } from "../input/text.js";
+import { collectOften } from "../production/read/heap.js";
 import { trafficSettings } from "../production/settings.js";
 import { State } from "../production/state/state.js";
 import { isLoopback, tokenCheck } from "../serve/access.js";
@@ -69,6 +70,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   // A log on the disk that has filled up must not end the server.
   process.stderr.on("error", () => {});
 
+  collectOften();
   const suite = await suiteIfNamed(options.suite);
   const reading = await trafficSettings({ suite, by: options.by, note });
   const state = await State.open(options.state, reading);

@@ -1,7 +1,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "../input/error.js";
 import { toJsonLines } from "../input/json.js";
-import { collectGarbageAfter, withSmallHeap } from "../production/read/heap.js";
+import { collectGarbageAfter } from "../production/read/heap.js";
 import { ask } from "../production/rollout/ask.js";
 import { trafficSettings } from "../production/settings.js";
 import { StoredRuns } from "../production/state/stored-runs.js";
@@ -38,8 +38,10 @@ async function replyTo({ snapshot, question, page }: Message): Promise<Reply> {
   try {
     await stored.update(snapshot);
     const versions = stored.versions();
-    const kept = sumOf(versions, ({ runs }) => runs);
-    return { versions, answer: question && (await withSmallHeap(kept, () => answer(question, page))) };
+    if (!question) return { versions, answer: undefined };
+    // What grading or the last verdict left behind would add to this one's peak.
+    collectGarbageAfter(sumOf(versions, ({ runs }) => runs));
+    return { versions, answer: await answer(question, page) };
   } catch (error) {
     return { error: reading.secrets.text(messageOf(error)) };
   }
