@@ -1,4 +1,4 @@
-import { sumOf } from "./tally.js";
+import { countWhile, sumOf } from "./tally.js";
 
 /** Some numbers, with the sums of their squared and cubed deviations from the mean. */
 export interface Sample {
@@ -141,14 +141,16 @@ export function median(values: ArrayLike<number>): number | undefined {
 /** The smallest value that at least `share` of the values, or of their `weights`, do not exceed. */
 export function quantile(values: ArrayLike<number>, share: number, weights?: readonly number[]): number | undefined {
   if (weights === undefined) return select(copyOf(values), Math.ceil(share * values.length) - 1);
-  let rest = share * sumOf(weights, (weight) => weight);
-  for (const [value, weight] of Array.from(values, (x, i) => [x, weights[i] ?? 1] as const).sort(
-    (a, b) => a[0] - b[0],
-  )) {
-    rest -= weight;
-    if (rest <= 1e-9) return value;
-  }
-  return undefined;
+  const weightUpTo = (limit: number): number =>
+    weights.reduce((sum, weight, i) => sum + ((values[i] as number) <= limit ? weight : 0), 0);
+  return weightedQuantile(copyOf(values), share, weightUpTo);
+}
+
+/** `quantile`, given the weight of the values that do not exceed a limit. It reorders them. */
+export function weightedQuantile(values: Float64Array, share: number, weightUpTo: (limit: number) => number) {
+  // Less a little, since sums are rounded.
+  const needed = share * weightUpTo(Number.POSITIVE_INFINITY) * (1 - 1e-10);
+  return values[countWhile(values.sort(), (value) => weightUpTo(value) < needed)];
 }
 
 /** Drops the noise of floating point, so that 1 - 0.58 reads 0.42. */

@@ -1,6 +1,6 @@
 // The figures that a rollout's rows show. Unlike the tests, they cover every run.
 import { bySide, SIDES, weightOf } from "../../runs/run.js";
-import { quantile, select, tidy } from "../../stats/sample.js";
+import { select, tidy, weightedQuantile } from "../../stats/sample.js";
 import { rowsBy, sumOf } from "../../stats/tally.js";
 import { Block } from "../blocks.js";
 import { KINDS } from "../metrics.js";
@@ -33,32 +33,21 @@ export function wholeCategories(streams: Streams): Block[] {
   });
 }
 
-/** The known values of a column among some rows: how many, their weighted sum and their weight. */
-function sumsOf({ table, rows }: Selection, of: Column) {
+/** The known values of a column among some rows, up to `limit`: how many, their weighted sum and their weight. */
+function sumsOf({ table, rows }: Selection, of: Column, limit = Number.POSITIVE_INFINITY) {
   const [column, weights] = [table.column(of), weightsOf(table)];
   let runs = 0;
   let sum = 0;
   let total = 0;
   for (let i = 0; i < rows.length; i++) {
     const value = column.at(rows[i] as number);
-    if (Number.isNaN(value)) continue;
+    if (!(value <= limit)) continue;
     const weight = weights ? weights.at(rows[i] as number) : 1;
     runs++;
     sum += value * weight;
     total += weight;
   }
   return { runs, sum, total };
-}
-
-/** The weights of the rows in which a column is known. */
-function weightsIn(selections: readonly Selection[], of: Column): number[] {
-  return selections.flatMap(({ table, rows }) => {
-    const [column, weights] = [table.column(of), table.column(WEIGHT)];
-    return Array.from(
-      rows.filter((row) => !Number.isNaN(column.at(row))),
-      (row) => weights.at(row),
-    );
-  });
 }
 
 /** Figures over all the runs of `blocks`, each standing for as many as its sampling weight. */
@@ -72,11 +61,11 @@ export function weightedFigures(blocks: readonly Block[]): Figures {
     const mean = runs > 0 ? sumOf(sums, ({ sum }) => sum) / sumOf(sums, ({ total }) => total) : undefined;
     if (KINDS[kind].scale !== "amount") return { mean, runs };
     const selections = blocks.map(({ sides }) => sides[side]);
-    const isSampled = selections.some(({ table }) => weightsOf(table));
-    const weights = isSampled ? weightsIn(selections, column) : undefined;
-    const uneven = weights?.some((weight) => weight !== weights[0]) ? weights : undefined;
     const values = knownValues(selections, column);
-    return { mean, p95: uneven ? quantile(values, 0.95, uneven) : select(values, Math.ceil(0.95 * runs) - 1), runs };
+    const weightUpTo = (limit: number): number => sumOf(selections, (one) => sumsOf(one, column, limit).total);
+    const isSampled = selections.some(({ table }) => weightsOf(table));
+    const p95 = isSampled ? weightedQuantile(values, 0.95, weightUpTo) : select(values, Math.ceil(0.95 * runs) - 1);
+    return { mean, p95, runs };
   };
 }
 
