@@ -23,6 +23,13 @@ test.each(Object.entries(LISTS))("quantiles and moments of values that are %s", 
   expect(mapped(large(values), Math.cos)).toMatchObject(sampleOf(values.map(Math.cos)));
 });
 
+test.each(Object.entries(LISTS))("weights count as repeats, among values that are %s", (_, values) => {
+  const weights = values.map((_, i) => 1 + (i % 4));
+  const repeated = values.flatMap((value, i) => Array(weights[i]).fill(value));
+  const thirds = weights.map((weight) => weight / 3);
+  for (const share of [0.001, 0.5, 0.95, 1]) expect(quantile(values, share, thirds)).toBe(quantile(repeated, share));
+});
+
 test("large samples with one sum are the same only in the same order", () => {
   const values = LISTS["with many ties"];
   expect([values, values.toReversed()].map((other) => sameValues(large(values), large(other)))).toEqual([true, false]);
