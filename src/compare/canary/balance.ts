@@ -1,14 +1,14 @@
 // Whether the traffic is whole and split as it should be. A canary that hangs or dies leaves no run to fail, so the
 // only sign of it is that it has fewer units than its share.
 import { counted, excerpt } from "../../input/plain.js";
-import { bySide, type Run, SIDES, type Side, weightOf } from "../../runs/run.js";
+import { bySide, SIDES, type Side, weightOf } from "../../runs/run.js";
 import { type RunList, totalOf } from "../../runs/run-list.js";
 import { countWhile, sumOf } from "../../stats/tally.js";
 import { PASS } from "../metrics.js";
 import { BURSTS, CHANGE_Z, IMBALANCE_Z, SILENCE, SPLIT_SLACK } from "../policy.js";
 import { objection, type Warning } from "../verdict.js";
 import { clearlyMore } from "../warnings/evidence.js";
-import { arrivals, isEven, rowsWhere, type Sampling } from "./sampling.js";
+import { arrivals, isEven, rowsWhere, type Sampling, WEIGHT } from "./sampling.js";
 import type { Stream, Streams, Traffic } from "./traffic.js";
 
 const inPercent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
@@ -142,11 +142,12 @@ function silenceWarnings({ all, streams }: Traffic, share: number): Warning[] {
 /** Counts the units, each by the sampling weight of its first run. */
 function census({ table, units, categories: { names, places } }: Stream) {
   const weights = new Float64Array(names.length);
+  const column = table.column(WEIGHT);
   let total = 0;
   let squares = 0;
   for (let row = 0; row < units.length; row++) {
     if (units[row] !== row) continue;
-    const weight = weightOf(table.runs.at(row) as Run);
+    const weight = column.at(row);
     total += weight;
     squares += weight * weight;
     (weights[places[row] as number] as number) += weight;

@@ -5,11 +5,12 @@ import type { RunLists } from "../../runs/run-list.js";
 import { checkedRuns } from "../../runs/validate.js";
 import { countWhile } from "../../stats/tally.js";
 import { namesIn } from "../blocks.js";
-import { type Context, needsTokens, TOKENS } from "../metrics.js";
+import { COST, type Context, needsTokens, TOKENS } from "../metrics.js";
 import { RULE_OUT_Z } from "../policy.js";
 import { allRows, rowsOf, type ScopeResult, withCostBound, withViolations } from "../rows.js";
 import type { CanarySettings, Rules } from "../settings.js";
 import { rulesFrom } from "../settings-schema.js";
+import type { Table } from "../table.js";
 import { type Analysis, rejects } from "../tests.js";
 import { type Verdict, verdictOf } from "../verdict.js";
 import { excused, unknownAdvisory, unknownCritical } from "../warnings/caveats.js";
@@ -38,6 +39,13 @@ export interface CanaryOptions extends CanarySettings {
 export function canary({ stable, canary, ...settings }: CanaryOptions): Verdict {
   const rules = rulesFrom(settings, "canary");
   return judgeRollout({ baseline: checkedRuns("stable", stable), candidate: checkedRuns("canary", canary) }, rules);
+}
+
+function hasUnpriced(table: Table): boolean {
+  const costs = table.column(COST);
+  for (let row = 0; row < table.runs.length; row++)
+    if (Number.isNaN(costs.at(row)) && TOKENS.read(table.runs.at(row) as Run)) return true;
+  return false;
 }
 
 /** The tests on the whole rollout. It returns no block, so that a step's can take their memory. */
@@ -113,7 +121,7 @@ export function judgeRollout(given: RunLists, rules: Rules): Verdict {
   const { attempts, streams, timed, warnings } = traffic;
   const sampling = samplingOf(streams, timed);
   const evidence = bySide((side) => streams[side].table.runs);
-  const unpriced = SIDES.some((side) => evidence[side].some((run) => run.cost === undefined && TOKENS.read(run)));
+  const unpriced = SIDES.some((side) => hasUnpriced(streams[side].table));
   const until = (side: Side, time: number) =>
     evidence[side].slice(
       0,

@@ -1,5 +1,5 @@
 // The figures that a rollout's rows show. Unlike the tests, they cover every run.
-import { bySide, SIDES, weightOf } from "../../runs/run.js";
+import { bySide, SIDES } from "../../runs/run.js";
 import { select, tidy, weightedQuantile } from "../../stats/sample.js";
 import { rowsBy, sumOf } from "../../stats/tally.js";
 import { Block } from "../blocks.js";
@@ -7,10 +7,9 @@ import { KINDS } from "../metrics.js";
 import { type Figures, stratumFigures } from "../rows.js";
 import { type Column, knownValues, type Selection, type Table } from "../table.js";
 import type { Row } from "../verdict.js";
-import { isEven } from "./sampling.js";
+import { isEven, WEIGHT } from "./sampling.js";
 import type { Stream, Streams } from "./traffic.js";
 
-const WEIGHT = { key: "weight", read: weightOf, isGrade: true };
 const sampled = new WeakMap<Table, boolean>();
 
 /** Undefined where every run stands for itself. */

@@ -4,6 +4,7 @@ import { bySide, type Run, SIDES, type Side, weightOf } from "../../runs/run.js"
 import { countAlike, type RunList } from "../../runs/run-list.js";
 import { hashFraction } from "../../stats/random.js";
 import { scratch } from "../../stats/sample.js";
+import type { Column } from "../table.js";
 import type { Stream, Streams } from "./traffic.js";
 
 /** The weight that each side is thinned to. */
@@ -16,6 +17,8 @@ export interface Sampling {
   /** The rows that are kept by the thinning of their own moment. */
   kept: Record<Side, Int32Array>;
 }
+
+export const WEIGHT: Column = { key: "weight", read: weightOf, isGrade: true };
 
 /** Whether every run stands for itself. */
 export const isEven = (runs: RunList): boolean => countAlike(runs, (run) => weightOf(run) !== 1) === 0;

@@ -33,8 +33,12 @@ export abstract class GradedView<Own extends Grade = Grade> extends RunView impl
   abstract readonly trace: Run["trace"];
   abstract readonly unit: Run["unit"];
 
-  constructor(readonly grade: Own) {
+  // Only declared, since a state makes millions of views, and to define a field first doubles what one costs.
+  declare readonly grade: Own;
+
+  constructor(grade: Own) {
     super();
+    this.grade = grade;
   }
   get format(): 1 {
     return 1;

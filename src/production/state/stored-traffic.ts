@@ -44,11 +44,11 @@ function mark(traces: ReadonlyMap<string, unknown>, { index: { slots } }: Graded
 
 /** It holds until the log is next advanced. */
 class StoredRun extends GradedView<StoredGrade> {
-  constructor(
-    grade: StoredGrade,
-    readonly slot: number,
-  ) {
+  declare readonly slot: number;
+
+  constructor(grade: StoredGrade, slot: number) {
     super(grade);
+    this.slot = slot;
   }
   get scores() {
     const { log, scores: judged } = this.grade;
