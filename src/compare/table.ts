@@ -1,6 +1,6 @@
 // Runs as columns of numbers, and samples of some of their rows. A rollout has too many runs to visit for each block.
 import type { Run } from "../runs/run.js";
-import { eachAlike, type RunList, ViewList } from "../runs/run-list.js";
+import { countAlike, eachAlike, type RunList, ViewList } from "../runs/run-list.js";
 import { integerScratch, largeSample, MANY_VALUES, type Sample, sampleOf, scratch } from "../stats/sample.js";
 import { sumOf } from "../stats/tally.js";
 
@@ -85,7 +85,7 @@ export class Table {
         for (const name in run[group]) found.add(name);
       };
       if (group !== "scores") eachAlike(this.runs, add);
-      else for (let row = 0; row < this.runs.length; row++) add(this.runs.at(row) as Run);
+      else if (countAlike(this.runs, ({ scores }) => scores) > 0) for (const run of this.runs) add(run);
       names = found;
       this.known[group] = names;
     }

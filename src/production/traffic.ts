@@ -2,8 +2,7 @@
 import type { Warning } from "../compare/verdict.js";
 import { type Run, startOf } from "../runs/run.js";
 import type { RunList } from "../runs/run-list.js";
-import { integerScratch, scratch } from "../stats/sample.js";
-import { countWhile } from "../stats/tally.js";
+import { integerScratch } from "../stats/sample.js";
 import { mask, nameMasker } from "../trace/mask.js";
 import { expand } from "../trace/read/sources.js";
 import type { Tally } from "../trace/read/tally.js";
@@ -62,36 +61,39 @@ export function notYetSeen(recorded: readonly Run[], hasSpans: (traceId: string)
   return recorded.filter(({ trace }) => trace === undefined || (!hasSpans(trace) && ids.size < ids.add(trace).size));
 }
 
-/** The numbers of some runs, sorted by start and then by id. Runs with no time have 0, and only the order of the file. */
-export function sortedByStart(
-  numbers: Int32Array,
-  startOf: (number: number) => number,
-  idOf: (number: number) => string | undefined,
-): Int32Array {
-  const starts = scratch(numbers.length);
-  let isRising = true;
-  for (let at = 0; at < numbers.length; at++) {
-    starts[at] = startOf(numbers[at] as number);
-    isRising &&= at === 0 || (starts[at] as number) > (starts[at - 1] as number);
+/** A stable merge sort that moves only what is out of order. The built-in one would copy a million runs twice over. */
+function sortByKey(numbers: Int32Array, keys: Float64Array, spare: Int32Array, from: number, to: number): void {
+  if (to - from < 2) return;
+  const middle = (from + to) >> 1;
+  sortByKey(numbers, keys, spare, from, middle);
+  sortByKey(numbers, keys, spare, middle, to);
+  const last = keys[numbers[middle - 1] as number] as number;
+  let count = 0;
+  for (; middle + count < to && (keys[numbers[middle + count] as number] as number) < last; count++)
+    spare[count] = numbers[middle + count] as number;
+  for (let left = middle - 1; count > 0; ) {
+    const earlier = numbers[left] as number;
+    const later = spare[count - 1] as number;
+    const swaps = left >= from && (keys[earlier] as number) > (keys[later] as number);
+    numbers[left + count] = swaps ? earlier : later;
+    if (swaps) left--;
+    else count--;
   }
-  if (isRising) return numbers;
-  // Sorting with a function would copy the list twice over, so the times are sorted alone, and each run looks its own up.
-  starts.sort();
-  const [sorted, ties] = [new Int32Array(numbers.length), integerScratch(numbers.length).fill(0)];
-  for (let at = 0; at < numbers.length; at++) {
-    const start = startOf(numbers[at] as number);
-    const place = countWhile(starts, (other) => other < start);
-    sorted[place + (ties[place] as number)++] = numbers[at] as number;
-  }
+}
+
+/** Sorts runs' numbers by start, and then by id. Runs with no time start at 0, and have only the order of the file. */
+export function sortByStart(numbers: Int32Array, starts: Float64Array, idOf: (number: number) => string | undefined) {
+  sortByKey(numbers, starts, integerScratch(numbers.length), 0, numbers.length);
   // Ids are read only to break ties, and then in order, since a state has them on disk.
-  for (let from = 0; from < sorted.length; from++) {
-    if ((ties[from] as number) < 2 || !starts[from]) continue;
-    const own = sorted.subarray(from, from + (ties[from] as number));
-    const tied = Array.from(own, (number) => ({ number, id: idOf(number) ?? "" }));
+  for (let from = 0, to = 1; from < numbers.length; from = to++) {
+    const start = starts[numbers[from] as number];
+    while (to < numbers.length && starts[numbers[to] as number] === start) to++;
+    if (to - from === 1 || !start) continue;
+    const tied = Array.from(numbers.subarray(from, to), (number) => ({ number, id: idOf(number) ?? "" }));
     tied.sort((a, b) => Number(a.id > b.id) - Number(a.id < b.id));
-    own.set(tied.map(({ number }) => number));
+    for (const [at, { number }] of tied.entries()) numbers[from + at] = number;
   }
-  return sorted;
+  return numbers;
 }
 
 /** Reads the sources once, and grades each agent's trace in them as a run. */
@@ -141,11 +143,7 @@ export async function readTraffic(
     starts.push(assembled.trajectory.start);
     listeners.run?.(graded);
   }
-  const order = sortedByStart(
-    Int32Array.from(runs.keys()),
-    (at) => starts[at] as number,
-    (at) => runs[at]?.trace,
-  );
+  const order = sortByStart(Int32Array.from(runs.keys()), new Float64Array(starts), (at) => runs[at]?.trace);
   return {
     runs: Array.from(order, (at) => runs[at] as Run),
     warnings: [

@@ -60,7 +60,7 @@ export abstract class RunView {
   abstract get start(): number;
   /** Stands for `unit`: a small number that the views of one reading share if they share that. */
   abstract get unitNumber(): number | undefined;
-  /** The same object for views that differ only in their figures, scores, tools, times and ids. */
+  /** The same object for views that differ only in their figures, scores, tools, times and ids. All or none have scores. */
   abstract get grade(): { hasPassed: boolean | undefined };
   /** Whether `trace` is a key, without reading it from disk. */
   abstract isIn(traces: ReadonlyMap<string, unknown>): boolean;

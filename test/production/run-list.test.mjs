@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { judgeRollout } from "../../src/compare/canary/canary.ts";
 import { rulesFrom } from "../../src/compare/settings-schema.ts";
 import { viewer } from "../../src/production/grade/views.ts";
-import { sortedByStart } from "../../src/production/traffic.ts";
+import { sortByStart } from "../../src/production/traffic.ts";
 import { gradeRun, passedUnlessSaid } from "../../src/runs/grade.ts";
 import { bySide } from "../../src/runs/run.ts";
 import { countAlike, groupedAlike, runsWhere, ViewList, viewList } from "../../src/runs/run-list.ts";
@@ -22,6 +22,7 @@ function rollout(count, more = () => ({})) {
       cost: random() < 0.01 ? undefined : random() / 50,
       steps: 2 + Math.floor(3 * random()),
       latency: random(),
+      scores: number > 300 && random() < 0.2 ? { helpful: random() } : undefined,
       tools: ["search"],
       unit: `user-${user}`,
       trace: `trace-${number}`,
@@ -85,9 +86,9 @@ test("runs are sorted by start and then by id, and those with no time keep their
   const runs = Array.from({ length: 500 }, () => ({ start: Math.floor(40 * random()), id: `${random()}` }));
   const numbers = Int32Array.from(runs.keys());
   const byId = (a, b) => (a.start === 0 ? 0 : a.id < b.id ? -1 : 1);
-  const sorted = sortedByStart(
+  const sorted = sortByStart(
     numbers,
-    (at) => runs[at].start,
+    Float64Array.from(runs, ({ start }) => start),
     (at) => runs[at].id,
   );
   expect(Array.from(sorted, (at) => runs[at])).toEqual(runs.toSorted((a, b) => a.start - b.start || byId(a, b)));

@@ -2,6 +2,7 @@
 import { firstPlaces } from "../../input/numbering.js";
 import { type Run, startOf } from "../../runs/run.js";
 import { type RunList, ViewList, type ViewSource } from "../../runs/run-list.js";
+import { scratch } from "../../stats/sample.js";
 import type { Tally } from "../../trace/read/tally.js";
 import type { OutcomeFile } from "../grade/outcomes.js";
 import { type OutcomeRows, settlerFor } from "../grade/settle.js";
@@ -11,7 +12,7 @@ import { fingerprint } from "../read/fingerprint.js";
 import { versionOf } from "../read/labels.js";
 import type { Unfinished } from "../rollout/unfinished.js";
 import type { TrafficSettings } from "../settings.js";
-import { notYetSeen, sortedByStart, type Traffic } from "../traffic.js";
+import { notYetSeen, sortByStart, type Traffic } from "../traffic.js";
 import { inputWarnings } from "../warnings/input.js";
 import { outcomeWarnings } from "../warnings/outcomes.js";
 import { conversationKey, keptVersion, shownVersion } from "./batch.js";
@@ -195,21 +196,22 @@ export function storedTraffic(log: GradedLog, settings: TrafficSettings, asked: 
     if (shape.failed && version) failedEarly.push({ version, time: new Date(start).toISOString() });
     if (!shape.run) continue;
     const code = outcomeCode(start, keys[slot] as number, index.conversationOf(slot));
-    let kind = kindOf.get(code);
+    const key = 2 * code + Number(index.scores[slot] !== 0);
+    let kind = kindOf.get(key);
     if (kind === undefined) {
       kind = grades.push(settled(shape, version ?? undefined, code)) - 1;
-      kindOf.set(code, kind);
+      kindOf.set(key, kind);
     }
     kinds[slot] = kind;
     numbers[filled++] = slot;
     unfinished.count(version ?? undefined, shape.level ?? 0, index.end[slot] as number);
   }
   unfinished.endingOf = (run) => (run instanceof StoredRun ? run.ending : undefined);
-  const sorted = sortedByStart(
-    numbers.subarray(0, filled),
-    (number) => (number < size ? (index.start[number] as number) : startOf(plain[number - size]) || 0),
-    (number) => (number < size ? log.idOf(number, 0) : plain[number - size]?.trace),
-  );
+  const starts = scratch(size + plain.length);
+  starts.set(index.start.subarray(0, size));
+  for (const [at, run] of plain.entries()) starts[size + at] = startOf(run) || 0;
+  const idOf = (number: number) => (number < size ? log.idOf(number, 0) : plain[number - size]?.trace);
+  const sorted = sortByStart(numbers.subarray(0, filled), starts, idOf);
   const source = sourceOf(grades, plain);
   const runs =
     filled > plain.length ? ViewList.of(source, sorted, kinds) : Array.from(sorted, (at) => plain[at - size] as Run);
