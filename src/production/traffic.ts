@@ -144,12 +144,13 @@ export async function readTraffic(
     listeners.run?.(graded);
   }
   const order = sortByStart(Int32Array.from(runs.keys()), new Float64Array(starts), (at) => runs[at]?.trace);
+  const sorted = Array.from(order, (at) => runs[at] as Run);
   return {
-    runs: Array.from(order, (at) => runs[at] as Run),
+    runs: sorted,
     warnings: [
       ...unreadFiles(unread),
-      ...inputWarnings(census, settings, runs),
-      ...outcomeWarnings(census, settings, files, runs),
+      ...inputWarnings(census, settings, sorted),
+      ...outcomeWarnings(census, settings, files, sorted),
     ],
     failedEarly,
     found: collected.found,

@@ -102,6 +102,19 @@ test("an outcome that is misspelt, joins no run or stops being reported prevents
   expect([misspelt.exitCode, dropped.exitCode]).toEqual([3, 3]);
 });
 
+test("an outcome that was never seen prevents a pass, whichever run the export lists first", async () => {
+  const began = Date.now() - 600 * 10_000;
+  const runs = [...rollout(600, ({ number }) => ({ start: began + 10_000 * number }))];
+  const suite = `${suiteWith("{ attribute: app.resolved, good: true, wait: 1h }")}
+categories: { absent: { expect: { max_steps: 3 } } }`;
+  const [oldestFirst, newestFirst] = [await canaryOf(runs, suite), await canaryOf(runs.toReversed(), suite)];
+  expect([newestFirst.exitCode, codes(newestFirst.verdict)]).toEqual([
+    3,
+    expect.arrayContaining(["outcome-not-found"]),
+  ]);
+  expect(warning(newestFirst.verdict, "unused-category")).toBe(warning(oldestFirst.verdict, "unused-category"));
+});
+
 test("declared scores are read from evaluation events and attributes, and roll a canary back", async () => {
   const rated = (value) => ({
     name: "gen_ai.evaluation.result",

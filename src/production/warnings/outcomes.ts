@@ -56,8 +56,7 @@ export function outcomeWarnings(
       const message = `Skipped ${counted(rows.malformed, "malformed line")} of ${outcome.file}.`;
       warnings.push({ code: "malformed-outcomes", message });
     }
-    const first = runs.at(0);
-    if (first && isSettled(first, outcome) && !wasSeen(census, name, index)) {
+    if (!wasSeen(census, name, index) && runs.some((run) => isSettled(run, outcome))) {
       const message = `The outcome ${name} was never seen. ${whyNotSeen(outcome, rows, census)}`;
       // A rare bad event may well not have happened yet, but many rows that match no run have the wrong ids.
       const unmatched = (rows?.trace.size ?? 0) + (rows?.conversation.size ?? 0);
