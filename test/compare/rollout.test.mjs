@@ -83,6 +83,20 @@ test("harder traffic, or a larger share in a worse hour, is not held against the
   expect(messageOf(canary({ ...healthy, share: "10%" }), "split-differs")).toContain("where 10% was declared");
 });
 
+test.each([50, 4000])("times so coarse that %i units share each one are no change of split", (size) => {
+  const coarse = mapped(traffic(4000, { share: () => 0.5 }), (run) => ({
+    ...run,
+    time: timeOf(Math.floor(run.unit.slice("user-".length) / size)),
+  }));
+  for (const share of [undefined, "50%"]) expect(codesOf(canary({ ...coarse, share }))).not.toContain("split-differs");
+});
+
+test("versions that share no category are told so, and not that traffic is lacking", () => {
+  const verdict = canary({ stable: healthy.stable, canary: healthy.canary.map(({ category: _, ...run }) => run) });
+  expect(messageOf(verdict, "too-little-traffic")).toMatch(/^No category has runs on both sides that are known/);
+  expect(messageOf(verdict, "mix-differs")).toContain("runs with no category are 0% of the stable");
+});
+
 test("only the period in which both versions served counts", () => {
   const before = times(3000, (i) => ({
     ...healthy.stable[0],

@@ -164,3 +164,10 @@ test.each([
 ])("%j is refused", (settings, message) => {
   expect(() => canary({ stable: [], canary: [], ...settings })).toThrow(message);
 });
+
+test("a step that begins in the future is called that, since a wrong time zone would look like a quiet canary", () => {
+  const now = Date.parse(timeOf(4000));
+  const told = (stepSince) => messageOf(canary({ ...healthy, now, stepSince }), "step-not-shown");
+  expect(told(now + 3 * 3_600_000)).toContain("is in the future");
+  expect(told(now)).toContain("too little traffic");
+});

@@ -36,9 +36,10 @@ function latestSplits(came: Record<Side, Float64Array>, timed: boolean): { now: 
   const whole = bySide((side) => came[side].length);
   const every = Math.ceil(whole.candidate / 500);
   const cuts: Split[] = [];
-  for (let candidate = every, baseline = 0; timed && candidate < whole.candidate; candidate += every) {
-    while ((came.baseline[baseline] ?? Number.POSITIVE_INFINITY) < (came.candidate[candidate] as number)) baseline++;
-    cuts.push({ baseline, candidate });
+  for (let unit = every; timed && unit < whole.candidate; unit += every) {
+    // By time on both sides, since units that came at one moment have no order.
+    const moment = came.candidate[unit] as number;
+    cuts.push(bySide((side) => countWhile(came[side], (time) => time < moment)));
   }
   let splits: { now: Split; before?: Split } = { now: whole };
   for (;;) {
@@ -172,6 +173,7 @@ export function mixWarnings(streams: Streams): Warning[] {
     })
     .sort((a, b) => b.gap - a.gap);
   if (!largest) return [];
-  const message = `The versions get different traffic: ${excerpt(largest.name, 80) || "no category"} is ${inPercent(largest.shares.baseline)} of the stable version's and ${inPercent(largest.shares.candidate)} of the canary's. Tests and changes compare like with like, but the overall figures do not.`;
+  const subject = largest.name ? `${excerpt(largest.name, 80)} is` : "runs with no category are";
+  const message = `The versions get different traffic: ${subject} ${inPercent(largest.shares.baseline)} of the stable version's and ${inPercent(largest.shares.candidate)} of the canary's. Tests and changes compare like with like, but the overall figures do not.`;
   return [{ code: "mix-differs", message }];
 }

@@ -14,6 +14,8 @@ import { type Streams, streamsSince, type Traffic } from "./traffic.js";
 import { type Need, stillNeeded } from "./wait.js";
 import { reasonsToWait } from "./warnings.js";
 
+const CLOCK_SKEW_MS = 60_000;
+
 export interface Step {
   since: number;
   streams: Streams;
@@ -48,6 +50,10 @@ export function stepOf(traffic: Traffic, sampling: Sampling, context: Context): 
   };
   const opening = `In the step since ${summary.since}:`;
   const told = reasons.map(({ message }) => objection("ruled-out", "step-not-shown", `${opening} ${message}`));
+  if (since > (context.rules.now ?? since) + CLOCK_SKEW_MS) {
+    const message = `The step's start, ${summary.since}, is in the future. Check the time and its zone.`;
+    told.unshift(objection("ruled-out", "step-not-shown", message));
+  }
   const needs = stillNeeded(looked, reasons, context.rules);
   return { since, streams, needs, summary, warnings: [...worseInStep(looked, opening), ...told] };
 }

@@ -34,7 +34,11 @@ export function reasonsToWait(
     const sizes = SIDES.map(
       (side) => `${VERSION_NAMES[side]}: ${counted(attempts[side].length, "run")} from ${counted(units[side], "unit")}`,
     );
-    const message = `There is too little traffic to compare (${sizes.join("; ")}). ${wait}`;
+    const lack =
+      lastLook && units.baseline > 0
+        ? "No category has runs on both sides that are known to have passed or failed"
+        : "There is too little traffic to compare";
+    const message = `${lack} (${sizes.join("; ")}). ${wait}`;
     return { warnings: [objection("coverage", "too-little-traffic", message)] };
   }
   // Runs since the last look cannot roll back yet, but if they look clearly worse they hold a pass back.
