@@ -1,40 +1,6 @@
 import { type Run, type Runs, type Side } from "../runs/run.js";
 import { type Stratum } from "../stats/sample.js";
-/** The fields of a run that hold results by name. */
-export type Group = "checks" | "advice" | "scores";
-/** A number that is read from each run, on a scale where more is worse: a failure is 1. Undefined is unknown. */
-export interface Column {
-    /** Unique, so that a check called "cost" stays apart from the cost. */
-    key: string;
-    read(run: Run): number | undefined;
-    /** Set if it reads one of a run's named results. */
-    entry?: {
-        group: Group;
-        name: string;
-    };
-    /** It is 0, 1 or unknown, and the same for views of one `grade`. */
-    isGrade?: boolean;
-}
-type Numbers = readonly number[] | Float32Array | Float64Array;
-/** Runs, read one column at a time and once only. A rollout's are too many to visit again for each block. */
-export declare class Table {
-    readonly runs: readonly Run[];
-    private readonly columns;
-    private readonly known;
-    constructor(runs: readonly Run[]);
-    /** Each run's value, or NaN where it is unknown. */
-    column(of: Column): Numbers;
-    names(group: Group): ReadonlySet<string>;
-}
-/** Some of a table's runs. */
-export interface Selection {
-    table: Table;
-    rows: readonly number[] | Int32Array;
-    /** Each row's unit, numbered from 0. Left out if every row is a unit by itself. */
-    units?: readonly number[] | undefined;
-}
-/** `valuesOf` some selections, in `scratch`. */
-export declare function knownValues(selections: readonly Selection[], of: Column): Float64Array;
+import { type Column, type Group, type Selection } from "./table.js";
 /**
  * Units that are alike but for their side: the trials of a case, or a category's traffic between two looks.
  * A unit is one observation: a trial, or all the runs of one user in production, which resemble each other.
@@ -65,4 +31,3 @@ export declare function partsOf(blocks: readonly Block[]): readonly Block[];
 export declare function runsOf(blocks: readonly Block[]): Runs;
 /** The named results in the tables that the blocks select from. */
 export declare function namesIn(blocks: readonly Block[], group: Group): string[];
-export {};

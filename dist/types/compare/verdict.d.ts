@@ -1,4 +1,5 @@
-import { type Difference, type Runs, type Side } from "../runs/run.js";
+import { type Difference, type Side } from "../runs/run.js";
+import { type RunLists } from "../runs/run-list.js";
 export declare const STATUSES: readonly ["pass", "regression", "inconclusive"];
 export type Status = (typeof STATUSES)[number];
 declare const CLAIMS: readonly ["versions", "coverage", "checks", "no-regression", "ruled-out"];
@@ -194,7 +195,7 @@ export declare function objection(claim: ClaimName, code: string, message: strin
 export type Grounds = Partial<Record<ClaimName, string | false | undefined>>;
 /** What was measured. The claims and the status follow from it. */
 export type Findings = Omit<Verdict, "format" | "status" | "claims" | "totals"> & {
-    attempts: Runs;
+    attempts: RunLists;
 };
 export declare function verdictOf({ attempts, warnings: raised, ...findings }: Findings, grounds: Grounds): Verdict;
 /** The verdict with what only its caller knows, such as how the runs were made or read. It can only lose a pass. */

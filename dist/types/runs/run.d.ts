@@ -60,7 +60,7 @@ export declare abstract class RunView {
     abstract get start(): number;
     /** Stands for `unit`: a small number that the views of one reading share if they share that. */
     abstract get unitNumber(): number | undefined;
-    /** The same object for views that differ only in their figures, scores, tools, times and ids. */
+    /** The same object for views that differ only in their figures, scores, tools, times and ids. All or none have scores. */
     abstract get grade(): {
         hasPassed: boolean | undefined;
     };
@@ -73,27 +73,6 @@ export declare abstract class RunView {
 export declare const plainRun: (run: Run) => Run;
 /** When a run began, in milliseconds, or NaN. */
 export declare const startOf: (run: Run | undefined) => number;
-interface Alike {
-    /** In order, the first view of each `grade`, and how many have it. A plain run is a group by itself. */
-    groups: {
-        run: Run;
-        count: number;
-    }[];
-    /** Each run's place in `groups`. */
-    places: Int32Array;
-}
-/** Undefined for a list of plain runs. */
-export declare function alikeIn(runs: readonly Run[]): Alike | undefined;
-/** `grouped`, by what the views of one `grade` agree in. The groups then need not be searched for their grades. */
-export declare function groupedAlike<Key>(runs: readonly Run[], keyOf: (run: Run) => Key): Map<Key, Run[]>;
-/** Puts each run's value, which must be the same for views of one `grade`, into a new array of zeros. */
-export declare function fillAlike<Column extends Float32Array | Int32Array>(column: Column, runs: readonly Run[], read: (run: Run) => number): Column;
-/** Visits each run, but of views with one `grade` only the first, with how many they are. */
-export declare function eachAlike(runs: readonly Run[], visit: (run: Run, count: number) => void): void;
-/** `countOf`, for what the views of one `grade` agree in. */
-export declare function countAlike(runs: readonly Run[], holds: (run: Run) => unknown): number;
-/** Those that `holds`, which must be the same for views of one `grade`. The very same list if all do. */
-export declare const runsWhere: (runs: readonly Run[], holds: (run: Run) => boolean) => readonly Run[];
 export interface Replayed {
     recording: string;
     /** The positions of the recorded calls that answered this trial's, in rising order. */
@@ -124,4 +103,3 @@ export interface TwiceGraded extends Run {
 export declare function isFault(run: Run): boolean;
 /** How many runs it stands for, where traffic is sampled. */
 export declare const weightOf: (run: Run) => number;
-export {};

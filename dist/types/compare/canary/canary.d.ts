@@ -1,4 +1,5 @@
-import { type Run, type Runs } from "../../runs/run.js";
+import { type Run } from "../../runs/run.js";
+import type { RunLists } from "../../runs/run-list.js";
 import type { CanarySettings, Rules } from "../settings.js";
 import { type Verdict } from "../verdict.js";
 export interface CanaryOptions extends CanarySettings {
@@ -11,4 +12,4 @@ export interface CanaryOptions extends CanarySettings {
  */
 export declare function canary({ stable, canary, ...settings }: CanaryOptions): Verdict;
 /** `canary`, for runs that passgate made itself and need not check. */
-export declare function judgeRollout(given: Runs, rules: Rules): Verdict;
+export declare function judgeRollout(given: RunLists, rules: Rules): Verdict;

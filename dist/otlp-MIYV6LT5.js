@@ -1,0 +1,1 @@
+import{decodeOtlp,fromOtlp,readOtlp,toOtlp}from"./chunk-MXZFNEUZ.js";import"./chunk-7TSEZMPU.js";import"./chunk-Z5Z72K4N.js";import"./chunk-IGWAZFGX.js";import"./chunk-BMWNEUHJ.js";import"./chunk-6T75EZJH.js";import"./chunk-SORVOMMK.js";export{decodeOtlp,fromOtlp,readOtlp,toOtlp};
