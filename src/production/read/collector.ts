@@ -1,4 +1,5 @@
 // Keeps of each span only what grading needs.
+import { deserialize, serialize } from "node:v8";
 import type { Run } from "../../runs/run.js";
 import { fieldOf, parseRun } from "../../runs/validate.js";
 import { type Json, textOf } from "../../trace/encodings.js";
@@ -51,6 +52,7 @@ export interface Reading {
 }
 
 export const SURVEYED_SPANS = 2000;
+const LIST_LENGTH = 10_000;
 const RUN_EVIDENCE = new Set([
   "passed",
   "checks",
@@ -193,22 +195,31 @@ export class Collector implements Receiver {
   export() {
     const { recorded, models, found, reader, readings } = this;
     const pending = [...reader.pending.values()];
-    // One flat list is copied between threads in half the time that the objects are.
-    const traces: unknown[] = [];
+    // Flat lists are copied in half the time that the objects are. They go as bytes, a few traces to each, so that no
+    // whole copy is made while both threads' heaps are full.
+    const traces: Uint8Array[] = [];
+    let list: unknown[] = [];
     for (const trace of this.traces.values()) {
-      traces.push(trace.id, trace.lastRow);
-      pushLabels(traces, trace);
+      list.push(trace.id, trace.lastRow);
+      pushLabels(list, trace);
+      if (list.length < LIST_LENGTH) continue;
+      traces.push(serialize(list));
+      list = [];
     }
+    traces.push(serialize(list));
     return { traces, pages: this.table.pages, recorded, models, found, readings, pending };
   }
 
   /** Adds what was collected from the input that follows this collector's. */
   append(later: ReturnType<Collector["export"]>): void {
     const offset = this.table.append(later.pages);
-    for (let at = 0; at < later.traces.length; at += 2 + LABEL_COUNT) {
-      const lastRow = later.traces[at + 1] as number;
-      const trace = this.label(later.traces[at] as string, labelsAt(later.traces, at + 2));
-      trace.lastRow = this.table.join(trace.lastRow, lastRow === NO_ROW ? NO_ROW : lastRow + offset);
+    for (const bytes of later.traces) {
+      const list: unknown[] = deserialize(bytes);
+      for (let at = 0; at < list.length; at += 2 + LABEL_COUNT) {
+        const lastRow = list[at + 1] as number;
+        const trace = this.label(list[at] as string, labelsAt(list, at + 2));
+        trace.lastRow = this.table.join(trace.lastRow, lastRow === NO_ROW ? NO_ROW : lastRow + offset);
+      }
     }
     for (const run of later.recorded) this.recorded.push(run);
     for (const model of later.models) this.models.add(model);
