@@ -240,6 +240,9 @@ export const SILENCE = { p: 0.001, graceMs: 60_000, graceShare: 0.02 };
 /** The most that a gap between two runs adds to the time served, so that one early smoke test starts no bake time. */
 export const LONGEST_GAP_MS = 15 * 60_000;
 
+/** A controller's clock may be this far ahead. A step that begins later still has been given a wrong time. */
+export const CLOCK_SKEW_MS = 60_000;
+
 /** The rate of traffic is that of this many latest canary units: enough for ±15%, and few enough to follow a ramp. */
 export const RATE_UNITS = 50;
 

@@ -4,6 +4,7 @@ import { someOf } from "../../input/plain.js";
 import { bySide } from "../../runs/run.js";
 import { tidy } from "../../stats/sample.js";
 import type { Context } from "../metrics.js";
+import { CLOCK_SKEW_MS } from "../policy.js";
 import type { Rules } from "../settings.js";
 import { rejects } from "../tests.js";
 import { objection, type Verdict, type Warning } from "../verdict.js";
@@ -13,8 +14,6 @@ import { type Sampling, samplingOf } from "./sampling.js";
 import { type Streams, streamsSince, type Traffic } from "./traffic.js";
 import { type Need, stillNeeded } from "./wait.js";
 import { reasonsToWait } from "./warnings.js";
-
-const CLOCK_SKEW_MS = 60_000;
 
 export interface Step {
   since: number;

@@ -33,7 +33,7 @@ export abstract class GradedView<Own extends Grade = Grade> extends RunView impl
   abstract readonly trace: Run["trace"];
   abstract readonly unit: Run["unit"];
 
-  // Only declared, since a state makes millions of views, and to define a field first doubles what one costs.
+  // Only declared, since a state makes millions of views, and a field that is defined first is written twice.
   declare readonly grade: Own;
 
   constructor(grade: Own) {
